@@ -1,0 +1,162 @@
+//! Flex tensors as plain matrices.
+
+use burn::tensor::TensorData;
+use burn_flex::FlexTensor;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
+
+use super::vectorised;
+
+/// A 32-bit Flex tensor stored row by row, or, if it is a transposed view, column by column.
+#[derive(Clone, Debug)]
+pub struct Matrix(pub FlexTensor);
+
+impl Matrix {
+    /// Copies only if `tensor` is not stored row by row.
+    pub fn row_major(tensor: &FlexTensor) -> Self {
+        match tensor.as_slice::<f32>() {
+            Some(_) => Self(tensor.clone()),
+            None => Self(tensor.to_contiguous()),
+        }
+    }
+
+    /// Copies only if `tensor` is stored neither by rows nor by columns.
+    pub fn either_order(tensor: &FlexTensor) -> Self {
+        match tensor.transpose(0, 1).as_slice::<f32>() {
+            Some(_) => Self(tensor.clone()),
+            None => Self::row_major(tensor),
+        }
+    }
+
+    pub fn new(values: Vec<f32>, shape: [usize; 2]) -> Self {
+        Self(FlexTensor::from_data(TensorData::new(values, shape)))
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        self.0.layout().shape().dims()
+    }
+
+    /// The values of a row-major matrix.
+    pub fn values(&self) -> &[f32] {
+        self.0.as_slice().expect("the matrix is row-major")
+    }
+
+    /// The rows of a row-major matrix.
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
+        self.values().chunks_exact(self.shape()[1].max(1))
+    }
+
+    pub fn view(&self) -> ArrayView2<'_, f32> {
+        let [rows, columns] = self.shape();
+        let shape = (rows, columns).set_f(self.0.as_slice::<f32>().is_none());
+        let values = &self.0.storage()[self.0.layout().start_offset()..][..rows * columns];
+        ArrayView2::from_shape(shape, values).expect("the slice has the shape's length")
+    }
+
+    /// The sum of the rows of a row-major matrix.
+    pub fn column_sums(&self) -> Self {
+        let columns = self.shape()[1];
+        let mut sums = vec![0.0; columns];
+        vectorised!({
+            for row in self.rows() {
+                for (sum, value) in sums.iter_mut().zip(row) {
+                    *sum += value;
+                }
+            }
+        });
+        Self::new(sums, [1, columns])
+    }
+}
+
+impl From<Array2<f32>> for Matrix {
+    fn from(array: Array2<f32>) -> Self {
+        let (rows, columns) = array.dim();
+        let array = match array.is_standard_layout() {
+            true => array,
+            false => array.as_standard_layout().into_owned(),
+        };
+        Self::new(array.into_raw_vec_and_offset().0, [rows, columns])
+    }
+}
+
+/// `rows` copies of a one-row matrix.
+pub fn repeated(row: &Matrix, rows: usize) -> Array2<f32> {
+    let shape = (rows, row.shape()[1]);
+    Array2::from_shape_vec(shape, row.values().repeat(rows)).expect("the matrix has one row")
+}
+
+/// The product, stored so that the larger operand need not be rearranged.
+pub fn product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
+    let by_columns = right.strides()[1] != 1 && right.len() > left.len();
+    let mut result = Array2::zeros((left.nrows(), right.ncols()).set_f(by_columns));
+    add_product(result.view_mut(), left, right);
+    result
+}
+
+/// `sum += left · right`, on the calling thread.
+#[allow(unsafe_code)]
+pub fn add_product(mut sum: ArrayViewMut2<f32>, left: ArrayView2<f32>, right: ArrayView2<f32>) {
+    let ((rows, inner), columns) = (left.dim(), right.ncols());
+    assert_eq!((sum.dim(), right.nrows()), ((rows, columns), inner));
+    // SAFETY: gemm has only a raw-pointer interface. Each pointer comes with the strides of its own
+    // view, the shapes agree, and the mutable view cannot overlap the other two.
+    unsafe {
+        gemm::gemm(
+            rows,
+            columns,
+            inner,
+            sum.as_mut_ptr(),
+            sum.strides()[1],
+            sum.strides()[0],
+            true,
+            left.as_ptr(),
+            left.strides()[1],
+            left.strides()[0],
+            right.as_ptr(),
+            right.strides()[1],
+            right.strides()[0],
+            1.0,
+            1.0,
+            false,
+            false,
+            false,
+            gemm::Parallelism::None,
+        );
+    }
+}
+
+/// The sum of `term` over pairs of elements, in an order that the compiler can vectorise.
+#[inline(always)]
+pub fn sum_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    const LANES: usize = 32;
+    let (left, left_rest) = left.as_chunks::<LANES>();
+    let (right, right_rest) = right.as_chunks::<LANES>();
+    let mut lanes = [0.0; LANES];
+    for (left, right) in left.iter().zip(right) {
+        for lane in 0..LANES {
+            lanes[lane] += term(left[lane], right[lane]);
+        }
+    }
+    for ((lane, left), right) in lanes.iter_mut().zip(left_rest).zip(right_rest) {
+        *lane += term(*left, *right);
+    }
+    lanes.iter().sum()
+}
+
+/// Appends `value` of each pair of elements, without first filling the space with zeros.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn extend_pairs(
+    out: &mut Vec<f32>,
+    left: &[f32],
+    right: &[f32],
+    value: impl Fn(f32, f32) -> f32,
+) {
+    assert_eq!(left.len(), right.len());
+    let slots = &mut out.spare_capacity_mut()[..left.len()];
+    for ((slot, left), right) in slots.iter_mut().zip(left).zip(right) {
+        slot.write(value(*left, *right));
+    }
+    // SAFETY: the loop wrote exactly these elements. `Vec::extend` would do the same, but it is not
+    // always inlined, and then runs without the caller's SIMD instructions.
+    unsafe { out.set_len(out.len() + left.len()) }
+}

@@ -1,0 +1,33 @@
+//! Moving values between host memory and a backend.
+
+use burn::tensor::TensorData;
+use burn::tensor::backend::Backend;
+
+use crate::Rows;
+
+/// Makes a tensor from row-major values.
+///
+/// # Panics
+/// If `values` does not have `shape`'s number of elements.
+pub fn upload<B: Backend>(values: Vec<f32>, shape: [usize; 2], device: &B::Device) -> Rows<B> {
+    Rows::from_data(TensorData::new(values, shape), device)
+}
+
+/// Returns a tensor's values in row-major order.
+pub fn download<B: Backend>(tensor: Rows<B>) -> Vec<f32> {
+    let data = tensor.into_data().convert::<f32>();
+    data.into_vec().expect("the data was converted to f32")
+}
+
+/// The same values, through which no gradient flows.
+pub fn constant<B: Backend>(tensor: Rows<B>) -> Rows<B> {
+    // `detach` alone leaves a tracked leaf tracked.
+    tensor.detach().set_require_grad(false)
+}
+
+/// Gives `value` a derivative that was computed outside burn, without changing it.
+///
+/// `derivative` is that of each element of `value` by the same element of `input`.
+pub fn with_derivative<B: Backend>(value: Rows<B>, input: Rows<B>, derivative: Rows<B>) -> Rows<B> {
+    value + (input.clone() - constant(input)) * derivative
+}

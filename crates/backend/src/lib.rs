@@ -1,0 +1,34 @@
+//! The tensor primitives that burn lacks, and the choice of backend.
+//!
+//! Every function in [`ops`] works on any burn backend. With the `flex` feature, 32-bit tensors of
+//! the Flex backend take a fused SIMD path that computes the same values and gradients.
+//!
+//! ```
+//! use dynavelo_backend::{DefaultBackend, host, ops};
+//!
+//! let x = host::upload::<DefaultBackend>(vec![0.0, 10.0], [1, 2], &Default::default());
+//! assert_eq!(host::download(ops::gelu(x)), [0.0, 10.0]);
+//! ```
+
+mod compute;
+#[cfg(feature = "flex")]
+mod flex;
+pub mod host;
+pub mod ops;
+mod workers;
+
+pub use compute::Compute;
+pub use workers::{Workers, WorkersError};
+
+/// A two-dimensional tensor. Rows are cells, or other independent items.
+pub type Rows<B> = burn::tensor::Tensor<B, 2>;
+
+/// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
+#[cfg(feature = "cuda")]
+pub type DefaultBackend = burn_cuda::Cuda;
+/// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
+#[cfg(all(feature = "ndarray", not(feature = "cuda")))]
+pub type DefaultBackend = burn_ndarray::NdArray;
+/// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
+#[cfg(all(feature = "flex", not(any(feature = "cuda", feature = "ndarray"))))]
+pub type DefaultBackend = burn_flex::Flex;

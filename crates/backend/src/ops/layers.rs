@@ -1,0 +1,67 @@
+//! Neural network layers.
+
+use burn::tensor::activation::relu;
+use burn::tensor::backend::Backend;
+
+use crate::Rows;
+
+/// The matrix product.
+pub fn matmul<B: Backend>(left: Rows<B>, right: Rows<B>) -> Rows<B> {
+    fused!(matmul(&left, &right));
+    left.matmul(right)
+}
+
+/// `input · weight + bias`, with `weight` as `[in, out]` and `bias` as `[1, out]`.
+pub fn linear<B: Backend>(input: Rows<B>, weight: Rows<B>, bias: Rows<B>) -> Rows<B> {
+    fused!(linear(&input, &weight, &bias));
+    input.matmul(weight) + bias
+}
+
+/// The exact GELU. burn's own has the gradient of the tanh approximation on some backends.
+pub fn gelu<B: Backend>(input: Rows<B>) -> Rows<B> {
+    fused!(gelu(&input));
+    let erf = input.clone().div_scalar(std::f64::consts::SQRT_2).erf();
+    input * erf.add_scalar(1.0).mul_scalar(0.5)
+}
+
+/// `ln(1 + exp(input))`, without overflow.
+pub fn softplus<B: Backend>(input: Rows<B>) -> Rows<B> {
+    const LINEAR_ABOVE: f32 = 20.0;
+    input.clone().clamp_max(LINEAR_ABOVE).exp().log1p() + relu(input.sub_scalar(LINEAR_ABOVE))
+}
+
+/// `values` where `switch` is positive, and zero elsewhere. `gate(x, x)` is the ReLU.
+pub fn gate<B: Backend>(values: Rows<B>, switch: Rows<B>) -> Rows<B> {
+    fused!(gate(&values, &switch));
+    values.mask_fill(switch.lower_equal_elem(0.0), 0.0)
+}
+
+/// Several networks of the form Linear, GELU, Linear that share an input and a hidden size `h`.
+///
+/// Their parameters, and their outputs, stand side by side in the order of `widths`.
+#[derive(Clone, Copy, Debug)]
+pub struct Perceptrons<'a, B: Backend> {
+    /// `[in, networks × h]`.
+    pub hidden_weight: &'a Rows<B>,
+    /// `[1, networks × h]`.
+    pub hidden_bias: &'a Rows<B>,
+    /// `[h, sum of widths]`.
+    pub output_weight: &'a Rows<B>,
+    /// `[1, sum of widths]`.
+    pub output_bias: &'a Rows<B>,
+    /// The number of outputs of each network.
+    pub widths: &'a [usize],
+}
+
+impl<B: Backend> Perceptrons<'_, B> {
+    /// The outputs of all networks.
+    pub fn forward(&self, input: Rows<B>) -> Rows<B> {
+        fused!(perceptrons(self, &input));
+        let (weight, bias) = (self.hidden_weight.clone(), self.hidden_bias.clone());
+        let hidden = gelu(linear(input, weight, bias)).chunk(self.widths.len(), 1);
+        let weights = self.output_weight.clone();
+        let weights = weights.split_with_sizes(self.widths.to_vec(), 1);
+        let outputs = hidden.into_iter().zip(weights).map(|(h, w)| h.matmul(w));
+        Rows::cat(outputs.collect(), 1) + self.output_bias.clone()
+    }
+}

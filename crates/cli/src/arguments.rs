@@ -1,0 +1,221 @@
+//! The command line, and how it becomes jobs.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use dynavelo::model::Sampling;
+use dynavelo::model::loss::PaperWeights;
+use dynavelo::sim::{SimSettings, Topology};
+use dynavelo::train::TrainSettings;
+use dynavelo::{FitJob, Inputs, Output, PredictJob, Recipe};
+
+/// Learns where cells are going from single-cell RNA and TF motif accessibility.
+#[derive(Parser)]
+#[command(name = "dynavelo", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to use; results do not depend on it [default: one per core]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train a model, and write its velocities and latent times for the same cells
+    Fit(Fit),
+    /// Apply a trained model to cells
+    Predict(Predict),
+    /// Write a simulated multiome with its true velocities, times and network
+    Simulate(Simulate),
+}
+
+#[derive(Args)]
+struct InputArguments {
+    /// Log-normalised expression: .h5ad, .h5mu or FILE.h5mu:MODALITY
+    #[arg(long, value_name = "FILE")]
+    rna: OsString,
+    /// Motif z-scores of the same cells, in the same formats
+    #[arg(long, value_name = "FILE")]
+    motifs: Option<OsString>,
+    /// The column of cell types [default: celltype, if there is one]
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The layer that holds the expression [default: X]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+}
+
+#[derive(Args)]
+pub struct OutputArguments {
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Replace an earlier result in that folder
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Args)]
+struct SamplingArguments {
+    /// Posterior samples per cell; 0 uses the posterior means
+    #[arg(long, value_name = "N", default_value_t = Sampling::default().samples)]
+    samples: usize,
+    /// Fixes every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Fit {
+    #[command(flatten)]
+    inputs: InputArguments,
+    #[command(flatten)]
+    output: OutputArguments,
+    /// The layer of RNA velocities that guides training
+    #[arg(long, value_name = "LAYER", default_value = "velocity")]
+    guide: String,
+    /// The loss and the schedule
+    #[arg(long, value_enum, default_value = "paper")]
+    recipe: RecipeName,
+    /// The weight of both KL divergences
+    #[arg(long, value_name = "WEIGHT", default_value_t = PaperWeights::default().kl)]
+    kl: f64,
+    #[command(flatten)]
+    sampling: SamplingArguments,
+    /// The most epochs
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().max_epochs)]
+    epochs: usize,
+    /// Adam's first learning rate
+    #[arg(long, value_name = "RATE", default_value_t = TrainSettings::default().learning_rate)]
+    learning_rate: f64,
+    /// Cells per step
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().batch_size)]
+    batch_size: usize,
+    /// Go on from the checkpoint that an interrupted fit left in the folder
+    #[arg(long)]
+    resume: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RecipeName {
+    /// As published
+    Paper,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// A model.safetensors, its result folder, or a .pth file from the authors' code
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    #[command(flatten)]
+    inputs: InputArguments,
+    #[command(flatten)]
+    output: OutputArguments,
+    #[command(flatten)]
+    sampling: SamplingArguments,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub output: OutputArguments,
+    /// The shape of the cells' paths
+    #[arg(long, value_enum, default_value = "branch")]
+    topology: TopologyName,
+    /// The number of cells
+    #[arg(long, value_name = "N", default_value_t = SimSettings::default().cells)]
+    cells: usize,
+    /// The number of genes, TFs included
+    #[arg(long, value_name = "N", default_value_t = SimSettings::default().genes)]
+    genes: usize,
+    /// The number of TFs, each with a motif [default: a tenth of the genes, from 10 to 200]
+    #[arg(long, value_name = "N")]
+    tfs: Option<usize>,
+    /// Fixes the network and the cells
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Draws other cells from the same network
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    replicate: usize,
+    /// The genotype, such as FateA=0 for a knock-out or FateA=0.5,Tf20=2
+    #[arg(long, value_name = "GENE=DOSE", value_delimiter = ',', value_parser = dosage)]
+    dosage: Vec<(String, f32)>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TopologyName {
+    /// Progenitors choose one of two fates
+    Branch,
+    /// A cell cycle with one exit
+    Cycle,
+    /// A dark-zone cycle, a light zone, recycling, and plasma and memory exits
+    #[value(alias = "germinal-center")]
+    GerminalCentre,
+}
+
+fn dosage(text: &str) -> Result<(String, f32), String> {
+    let parsed = text
+        .split_once('=')
+        .and_then(|(gene, dose)| Some((gene.trim().into(), dose.trim().parse().ok()?)));
+    parsed.ok_or("write it as GENE=DOSE, such as FateA=0.5".into())
+}
+
+impl From<InputArguments> for Inputs {
+    fn from(InputArguments { rna, motifs, label, layer }: InputArguments) -> Self {
+        Self { rna: (&rna).into(), motifs: motifs.as_ref().map(Into::into), layer, label }
+    }
+}
+
+impl From<OutputArguments> for Output {
+    fn from(OutputArguments { out, force }: OutputArguments) -> Self {
+        Self { folder: out, force }
+    }
+}
+
+impl From<Fit> for FitJob {
+    fn from(fit: Fit) -> Self {
+        let Fit { learning_rate, batch_size, kl, .. } = fit;
+        Self {
+            inputs: fit.inputs.into(),
+            guide: fit.guide,
+            recipe: match fit.recipe {
+                RecipeName::Paper => Recipe::Paper,
+            },
+            weights: PaperWeights { kl, ..Default::default() },
+            sizes: Default::default(),
+            training: TrainSettings {
+                seed: fit.sampling.seed,
+                max_epochs: fit.epochs,
+                learning_rate,
+                batch_size,
+                ..Default::default()
+            },
+            samples: fit.sampling.samples,
+            resume: fit.resume,
+            output: fit.output.into(),
+        }
+    }
+}
+
+impl From<Predict> for PredictJob {
+    fn from(Predict { model, inputs, output, sampling }: Predict) -> Self {
+        let sampling = Sampling { samples: sampling.samples, seed: sampling.seed };
+        Self { model, inputs: inputs.into(), sampling, output: output.into() }
+    }
+}
+
+impl Simulate {
+    pub fn settings(&self) -> SimSettings {
+        let Self { cells, genes, seed, replicate, .. } = *self;
+        let topology = match self.topology {
+            TopologyName::Branch => Topology::Branch,
+            TopologyName::Cycle => Topology::Cycle,
+            TopologyName::GerminalCentre => Topology::GerminalCentre,
+        };
+        let tfs = self.tfs.unwrap_or((genes / 10).clamp(10, 200));
+        SimSettings { topology, cells, genes, tfs, seed, replicate, dosage: self.dosage.clone() }
+    }
+}

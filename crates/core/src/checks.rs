@@ -1,0 +1,33 @@
+//! What the model assumes of its input values.
+
+use crate::{DataError, Kind, NamedMatrix};
+
+/// log2 of counts per million stays below 20.
+const LARGEST_LOG_EXPRESSION: f32 = 30.0;
+
+pub(crate) fn check_values(kind: Kind, matrix: &NamedMatrix) -> Result<(), DataError> {
+    let (mut largest, mut whole) = (0.0_f32, true);
+    for (row, cell) in matrix.cells().iter().enumerate() {
+        let mut bad = None;
+        matrix.values().for_each_in_row(row, |column, value| {
+            if !value.is_finite() || (kind == Kind::Rna && value < 0.0) {
+                bad.get_or_insert((column, value));
+            }
+            largest = largest.max(value.abs());
+            whole = whole && value.fract() == 0.0;
+        });
+        if let Some((column, value)) = bad {
+            let (cell, feature) = (cell.clone(), matrix.features()[column].clone());
+            return Err(match value.is_finite() {
+                true => DataError::Negative { value, cell, gene: feature },
+                false => DataError::NotFinite { kind, cell, feature },
+            });
+        }
+    }
+    match kind {
+        _ if largest == 0.0 => Err(DataError::Empty(kind)),
+        Kind::Rna if whole => Err(DataError::RawCounts),
+        Kind::Rna if largest > LARGEST_LOG_EXPRESSION => Err(DataError::NotLogScale(largest)),
+        _ => Ok(()),
+    }
+}

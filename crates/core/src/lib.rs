@@ -1,0 +1,33 @@
+//! The vocabulary that the dynavelo crates share: named cell × feature matrices, cells paired
+//! across modalities, groups of cells, and seeded random numbers.
+//!
+//! ```
+//! use dynavelo_core::{Multiome, NamedMatrix};
+//! use ndarray::array;
+//!
+//! let names = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
+//! let rna = NamedMatrix::new(names(&["a", "b"]), names(&["Spi1"]), array![[0.7], [0.0]].into())?;
+//! let motif = NamedMatrix::new(names(&["b", "a"]), names(&["Spi1"]), array![[-1.0], [2.0]].into())?;
+//! let cells = Multiome::new(rna, Some(motif))?;
+//! assert_eq!(cells.modalities()[1].gather(&[0, 1]), [2.0, -1.0]);
+//! # Ok::<(), dynavelo_core::DataError>(())
+//! ```
+
+mod checks;
+mod error;
+mod groups;
+mod guide;
+mod matrix;
+mod multiome;
+pub mod names;
+pub mod random;
+mod ranks;
+mod sparse;
+
+pub use error::DataError;
+pub use groups::Groups;
+pub use guide::Guide;
+pub use matrix::{Matrix, NamedMatrix};
+pub use multiome::{Kind, Modality, Multiome};
+pub use ranks::ranks;
+pub use sparse::Csr;

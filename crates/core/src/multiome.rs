@@ -1,0 +1,138 @@
+use std::fmt;
+
+use crate::checks::check_values;
+use crate::names::{match_cells, match_features};
+use crate::{DataError, NamedMatrix};
+
+/// What a feature measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Log-normalised expression of a gene: the paper's x.
+    Rna,
+    /// The accessibility z-score of a TF motif: the paper's y.
+    Motif,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Rna => "RNA",
+            Self::Motif => "motif",
+        })
+    }
+}
+
+/// Checked model input: cells with expression and, optionally, motif scores.
+///
+/// It holds the cells that both matrices name, in the order of the RNA matrix.
+#[derive(Clone, Debug)]
+pub struct Multiome {
+    modalities: Vec<Modality>,
+}
+
+/// One matrix of a [`Multiome`], with the rows and columns in use.
+#[derive(Clone, Debug)]
+pub struct Modality {
+    kind: Kind,
+    matrix: NamedMatrix,
+    rows: Vec<usize>,
+    columns: Vec<usize>,
+}
+
+impl Multiome {
+    /// Matches the cells by name, and checks that expression is log-normalised and all is finite.
+    pub fn new(rna: NamedMatrix, motif: Option<NamedMatrix>) -> Result<Self, DataError> {
+        check_values(Kind::Rna, &rna)?;
+        let modality = |kind, matrix: NamedMatrix, rows| Modality {
+            kind,
+            columns: (0..matrix.features().len()).collect(),
+            matrix,
+            rows,
+        };
+        let Some(motif) = motif else {
+            let rows = (0..rna.cells().len()).collect();
+            return Ok(Self { modalities: vec![modality(Kind::Rna, rna, rows)] });
+        };
+        let (rna_rows, motif_rows) = match_cells(rna.cells(), motif.cells())?.into_iter().unzip();
+        check_values(Kind::Motif, &motif)?;
+        Ok(Self {
+            modalities: vec![
+                modality(Kind::Rna, rna, rna_rows),
+                modality(Kind::Motif, motif, motif_rows),
+            ],
+        })
+    }
+
+    /// The number of cells.
+    pub fn cells(&self) -> usize {
+        self.rna().rows.len()
+    }
+
+    /// A cell's name in the RNA matrix.
+    pub fn cell_name(&self, cell: usize) -> &str {
+        &self.rna().matrix.cells()[self.rna().rows[cell]]
+    }
+
+    /// The cells sorted by name: an order that does not depend on the file's.
+    pub fn cells_by_name(&self) -> Vec<usize> {
+        let mut cells: Vec<usize> = (0..self.cells()).collect();
+        cells.sort_by_key(|cell| self.cell_name(*cell));
+        cells
+    }
+
+    /// The expression.
+    pub fn rna(&self) -> &Modality {
+        &self.modalities[0]
+    }
+
+    /// RNA, then the motifs if there are any.
+    pub fn modalities(&self) -> &[Modality] {
+        &self.modalities
+    }
+
+    /// Uses only these features, in this order, for each modality in turn.
+    pub fn select_features(&mut self, features: &[Vec<String>]) -> Result<(), DataError> {
+        for (modality, wanted) in self.modalities.iter_mut().zip(features) {
+            modality.columns = match_features(modality.kind, wanted, modality.matrix.features())?;
+        }
+        Ok(())
+    }
+}
+
+impl Modality {
+    /// What it measures.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The whole matrix, with any cells and features that are not in use.
+    pub fn matrix(&self) -> &NamedMatrix {
+        &self.matrix
+    }
+
+    /// The matrix row of each cell.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The matrix column of each feature in use.
+    pub fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
+    /// The names of the features in use.
+    pub fn features(&self) -> Vec<String> {
+        self.columns.iter().map(|column| self.matrix.features()[*column].clone()).collect()
+    }
+
+    /// The values of these cells, row by row.
+    pub fn gather(&self, cells: &[usize]) -> Vec<f32> {
+        let mut row = vec![0.0; self.matrix.features().len()];
+        let mut values = Vec::with_capacity(cells.len() * self.columns.len());
+        for cell in cells {
+            self.matrix.values().read_row(self.rows[*cell], &mut row);
+            values.extend(self.columns.iter().map(|column| row[*column]));
+        }
+        values
+    }
+}

@@ -1,0 +1,136 @@
+//! One cell is `ACGT-1` to Cell Ranger, `s1:ACGTx` to velocyto, `s1#ACGT-1` to ArchR, `s1_ACGT-1`
+//! to Seurat and `ACGT.1` in R's column names.
+
+use super::{Examples, positions};
+use crate::DataError;
+
+const SHORTEST_BARCODE: usize = 8;
+
+/// The positions of the cells that both lists name, in the order of `left`.
+///
+/// Names match as they are, or else by sample, barcode and suffix however these are joined. A
+/// part is ignored only where it cannot tell cells apart. It is an error if a match is ambiguous,
+/// or if fewer than half of the shorter list match.
+pub fn match_cells(left: &[String], right: &[String]) -> Result<Vec<(usize, usize)>, DataError> {
+    if left == right {
+        return Ok((0..left.len()).map(|cell| (cell, cell)).collect());
+    }
+    let examples = || [Examples::of(left), Examples::of(right)];
+    let [own, other] =
+        [left, right].map(|names| names.iter().map(|name| Parts::of(name)).collect::<Vec<_>>());
+    let with_sample = tells_apart(&own, &other, |parts| &parts.sample);
+    let with_suffix = tells_apart(&own, &other, |parts| &parts.suffix);
+    let reduced = |names: Vec<Parts>| -> Vec<String> {
+        let part = |used, part| if used { part } else { String::new() };
+        let key = |p: Parts| {
+            [part(with_sample, p.sample), p.barcode, part(with_suffix, p.suffix)].join(" ")
+        };
+        names.into_iter().map(key).collect()
+    };
+    let exact = pairs(left, right);
+    let matched = match (exact, pairs(&reduced(own), &reduced(other))) {
+        (Ok(exact), Ok(loose)) if loose.len() > exact.len() => Ok(loose),
+        (Ok(exact), Err(cell)) if exact.is_empty() => Err(cell),
+        (exact, _) => exact,
+    };
+    let ambiguous =
+        |cell: usize| DataError::AmbiguousCell { name: left[cell].clone(), examples: examples() };
+    let matched = matched.map_err(ambiguous)?;
+    if matched.is_empty() || 2 * matched.len() < left.len().min(right.len()) {
+        let (shared, counts) = (matched.len(), [left.len(), right.len()]);
+        return Err(DataError::FewSharedCells { shared, counts, examples: examples() });
+    }
+    Ok(matched)
+}
+
+/// Fails with the position in `left` of a shared key that is repeated.
+fn pairs(left: &[String], right: &[String]) -> Result<Vec<(usize, usize)>, usize> {
+    let (own, other) = (positions(left), positions(right));
+    let shared = left.iter().enumerate().filter(|(_, key)| other.contains_key(key));
+    shared.map(|(cell, key)| own[key].zip(other[key]).ok_or(cell)).collect()
+}
+
+/// A part matters if both lists have it and one of them has several values of it.
+fn tells_apart(left: &[Parts], right: &[Parts], part: impl Fn(&Parts) -> &String) -> bool {
+    let present = |names: &[Parts]| names.iter().any(|name| !part(name).is_empty());
+    let varies = |names: &[Parts]| names.iter().any(|name| part(name) != part(&names[0]));
+    present(left) && present(right) && (varies(left) || varies(right))
+}
+
+struct Parts {
+    sample: String,
+    barcode: String,
+    suffix: String,
+}
+
+impl Parts {
+    fn of(name: &str) -> Self {
+        // R turns every separator into a full stop.
+        let plain = |text: &str| {
+            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+            words.collect::<Vec<_>>().join(".")
+        };
+        let bases = name.split(|c| !matches!(c, 'A' | 'C' | 'G' | 'T')).max_by_key(|run| run.len());
+        let barcode = bases.filter(|run| run.len() >= SHORTEST_BARCODE);
+        match barcode.and_then(|barcode| Some((barcode, name.rsplit_once(barcode)?))) {
+            Some((barcode, (sample, suffix))) => Self {
+                sample: plain(sample),
+                barcode: barcode.into(),
+                suffix: plain(suffix.strip_prefix('x').unwrap_or(suffix)),
+            },
+            None => Self { sample: String::new(), barcode: plain(name), suffix: String::new() },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `A`, `C` and `G` stand for three barcodes.
+    fn matched(left: &str, right: &str) -> Result<Vec<(usize, usize)>, DataError> {
+        let spelt = |name: &str| {
+            ["A", "C", "G"]
+                .iter()
+                .fold(name.to_string(), |n, base| n.replace(base, &base.repeat(16)))
+        };
+        let list = |names: &str| names.split(' ').map(spelt).collect::<Vec<_>>();
+        match_cells(&list(left), &list(right))
+    }
+
+    #[test]
+    fn every_tools_spelling_matches_every_other() {
+        let spellings = ["?-1", "s1:?x", "s1#?-1", "s1_?-1", "?.1", "?", "possorted_bam:?x"];
+        for left in spellings {
+            for right in spellings {
+                let names = |spelling: &str, bases: &[&str]| {
+                    bases.iter().map(|b| spelling.replace('?', b)).collect::<Vec<_>>().join(" ")
+                };
+                let found = matched(&names(left, &["A", "C", "G"]), &names(right, &["G", "A"]));
+                assert_eq!(found, Ok(vec![(0, 1), (2, 0)]), "{left} with {right}");
+            }
+        }
+        assert_eq!(matched("s#b.43 s#t.24", "s.t.24 s.b.43"), Ok(vec![(0, 1), (1, 0)]));
+    }
+
+    #[test]
+    fn cells_match_only_within_their_sample() {
+        assert_eq!(matched("s1#A-1 s2#A-1 s1#C-1", "s2:Ax s1:Ax s2:Cx"), Ok(vec![(0, 1), (1, 0)]));
+        assert_eq!(matched("A-1 A-2 C-1", "A.2 C.2"), Ok(vec![(1, 0)]));
+        assert!(matches!(
+            matched("s1#A-1 s2#A-1", "A-1 C-1"),
+            Err(DataError::AmbiguousCell { .. })
+        ));
+        assert!(matches!(matched("a a b", "b a"), Err(DataError::AmbiguousCell { .. })));
+    }
+
+    #[test]
+    fn a_small_overlap_shows_names_from_both() {
+        let message = matched("a b c d", "d x y z").unwrap_err().to_string();
+        assert!(
+            message.contains("share 1 cells")
+                && message.contains(r#""a""#)
+                && message.contains(r#""x""#)
+        );
+    }
+}

@@ -1,0 +1,126 @@
+//! Predictions under the authors' keys, in a copy of an input file.
+
+use std::path::PathBuf;
+
+use dynavelo_core::{Kind, Modality};
+use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, RowWriter};
+use dynavelo_model::{Estimate, Prediction};
+use ndarray::{Array2, ArrayView2, CowArray, s};
+
+use crate::results::DATA;
+use crate::{Error, Monitor};
+
+/// One input's copy, while predictions stream into it.
+pub(crate) struct Annotated<'a> {
+    writer: AnnDataWriter,
+    modality: &'a Modality,
+    index: usize,
+    own_latent: std::ops::Range<usize>,
+    matrices: Vec<RowWriter>,
+}
+
+impl<'a> Annotated<'a> {
+    pub fn new(
+        input: &AnnData,
+        path: PathBuf,
+        modality: &'a Modality,
+        index: usize,
+        own_latent: std::ops::Range<usize>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            writer: AnnDataWriter::for_results(input, &path)?,
+            modality,
+            index,
+            own_latent,
+            matrices: Vec::new(),
+        })
+    }
+
+    pub fn add(&mut self, prediction: &Prediction) -> Result<(), Error> {
+        let letter = if self.modality.kind() == Kind::Rna { 'x' } else { 'y' };
+        let (all, own) = (0..prediction.latent.mean.ncols(), self.own_latent.clone());
+        let layers =
+            [("", &prediction.states[self.index]), ("v", &prediction.velocities[self.index])];
+        let embeddings = [
+            ("z0".into(), &prediction.start, all.clone()),
+            ("z".into(), &prediction.latent, all.clone()),
+            ("vz".into(), &prediction.latent_velocity, all),
+            (format!("z{letter}"), &prediction.latent, own.clone()),
+            (format!("vz{letter}"), &prediction.latent_velocity, own),
+        ];
+        let mut blocks = Vec::new();
+        for (prefix, estimate) in layers {
+            blocks.extend(parts(estimate).map(|(part, values)| {
+                (format!("layers/{prefix}{letter}_pred_{part}"), self.in_file_order(values))
+            }));
+        }
+        for (name, estimate, columns) in embeddings {
+            blocks.extend(parts(estimate).map(|(part, values)| {
+                (format!("obsm/{name}_{part}"), values.slice_move(s![.., columns.clone()]).into())
+            }));
+        }
+        if self.matrices.is_empty() {
+            for (key, values) in &blocks {
+                self.start_matrix(key, values.ncols())?;
+            }
+        }
+        let rows = &self.modality.rows()[prediction.cells.clone()];
+        Ok(self
+            .matrices
+            .iter()
+            .zip(blocks)
+            .try_for_each(|(matrix, (_, values))| matrix.write(rows, values.view()))?)
+    }
+
+    /// Puts the model's features into the file's columns, with NaN in any others.
+    fn in_file_order<'v>(&self, values: ArrayView2<'v, f32>) -> CowArray<'v, f32, ndarray::Ix2> {
+        let (columns, width) = (self.modality.columns(), self.modality.matrix().features().len());
+        if columns.iter().copied().eq(0..width) {
+            return values.into();
+        }
+        let mut placed = Array2::from_elem((values.nrows(), width), f32::NAN);
+        for (mut placed, values) in placed.rows_mut().into_iter().zip(values.rows()) {
+            columns.iter().zip(values).for_each(|(column, value)| placed[*column] = *value);
+        }
+        placed.into()
+    }
+
+    fn start_matrix(&mut self, key: &str, width: usize) -> Result<(), Error> {
+        let matrix = self.writer.rows(key, width)?;
+        let in_use = self.by_row(&vec![0.0; self.modality.rows().len()]);
+        let unknown = Array2::from_elem((1, width), f32::NAN);
+        for row in (0..in_use.len()).filter(|row| in_use[*row].is_nan()) {
+            matrix.write(&[row], unknown.view())?;
+        }
+        self.matrices.push(matrix);
+        Ok(())
+    }
+
+    /// Puts the cells' values into the file's rows, with NaN in any others.
+    fn by_row(&self, values: &[f32]) -> Vec<f32> {
+        let mut placed = vec![f32::NAN; self.modality.matrix().cells().len()];
+        self.modality.rows().iter().zip(values).for_each(|(row, value)| placed[*row] = *value);
+        placed
+    }
+
+    pub fn finish(mut self, times: &[(&str, Vec<f32>)], monitor: &Monitor) -> Result<(), Error> {
+        self.writer.move_aside("obs/latent_time", "latent_time_scvelo")?;
+        for (name, values) in times {
+            self.writer.column(Axis::Cells, name, &Column::from(&self.by_row(values)[..]))?;
+        }
+        self.matrices.clear();
+        for moved in self.writer.finish()? {
+            monitor.note(format!(
+                "The input's {} is {} in {}.",
+                moved.from, moved.to, DATA[self.index]
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn parts(estimate: &Estimate) -> impl Iterator<Item = (&'static str, ArrayView2<'_, f32>)> {
+    [("mean", estimate.mean.view())]
+        .into_iter()
+        .chain(estimate.std.iter().map(|std| ("std", std.view())))
+}

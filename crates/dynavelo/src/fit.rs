@@ -1,0 +1,192 @@
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use burn::tensor::backend::Backend;
+use dynavelo_backend::Compute;
+use dynavelo_io::{IoError, Source, write_csv};
+use dynavelo_model::loss::PaperWeights;
+use dynavelo_model::{Loss, ModelError, Sampling, Sizes, Training};
+use dynavelo_train::{Progress, TrainError, TrainSettings};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::results::{Results, TRAINING};
+use crate::{Error, Inputs, Monitor, Output};
+
+const CHECKPOINT: &str = "checkpoint.safetensors";
+/// A small data set has epochs that take less time than a checkpoint does.
+const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(1);
+
+/// A loss and a schedule.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recipe {
+    /// As published.
+    #[default]
+    Paper,
+}
+
+/// All that [`fit`] needs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FitJob {
+    /// The cells.
+    pub inputs: Inputs,
+    /// The layer of RNA velocities that guides training. Default `velocity`.
+    pub guide: String,
+    /// The recipe.
+    pub recipe: Recipe,
+    /// The weights of its loss terms.
+    pub weights: PaperWeights,
+    /// The network's sizes.
+    pub sizes: Sizes,
+    /// The schedule, and the seed.
+    pub training: TrainSettings,
+    /// Posterior samples per cell for the predictions; zero for the posterior means. Default 100.
+    pub samples: usize,
+    /// Whether to go on from the output folder's checkpoint, if it has one.
+    pub resume: bool,
+    /// The result folder.
+    pub output: Output,
+}
+
+impl FitJob {
+    /// A fit of RNA alone with default settings.
+    pub fn new(rna: impl Into<Source>, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            inputs: Inputs::new(rna),
+            guide: "velocity".into(),
+            recipe: Recipe::default(),
+            weights: PaperWeights::default(),
+            sizes: Sizes::default(),
+            training: TrainSettings::default(),
+            samples: Sampling::default().samples,
+            resume: false,
+            output: folder.into().into(),
+        }
+    }
+}
+
+/// Trains a model, predicts its cells and writes a result folder.
+///
+/// Until then the folder holds only a checkpoint, which an interruption or a kill leaves behind.
+pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) -> Result<(), Error> {
+    let began = Instant::now();
+    job.training.check().map_err(ModelError::from)?;
+    let mut results = Results::open(&job.output)?;
+    let checkpoint = results.folder.path_of(CHECKPOINT);
+    if checkpoint.exists() && !job.resume && !job.output.force {
+        return Err(Error::Unfinished { folder: job.output.folder.clone() });
+    }
+
+    let loaded = job.inputs.load(monitor)?;
+    results.check_spares(&loaded)?;
+    let guide = loaded.files[0].guide(&job.guide).map_err(|error| match error {
+        IoError::Missing { .. } => Error::from(error)
+            .advised("Training needs RNA velocities, such as scVelo's; --guide names their layer"),
+        error => error.into(),
+    })?;
+    let guide_genes = guide.genes().len();
+    let (label, groups) = loaded.labels.as_ref().map(|(name, groups)| (name, groups)).unzip();
+    let loss = Loss::paper(&loaded.data, guide, groups, job.weights)?;
+    let mut training = Training::new(&loaded.data, loss, job.sizes, job.training.clone(), compute)?;
+    monitor.note(match label.zip(groups) {
+        Some((name, groups)) => format!("The guide covers {guide_genes} genes; the {} groups of {name} have equal weight.", groups.names().len()),
+        None => format!("The guide covers {guide_genes} genes; without a label column, all cells have equal weight."),
+    });
+
+    let files = loaded.record()?;
+    let contents: Vec<_> = files.iter().map(|file| [&file["sha256"], &file["modality"]]).collect();
+    let identity = json!([contents, job.inputs.layer, label, job.guide]).to_string();
+    if job.resume && checkpoint.exists() {
+        training.resume(&checkpoint, &identity)?;
+        monitor.note(format!("Resuming after epoch {}.", training.progress().epochs.len()));
+    } else if job.resume {
+        monitor.note("There is no checkpoint to resume, so training starts afresh.".into());
+    }
+
+    let sampling = Sampling { samples: job.samples, seed: job.training.seed };
+    let mut saved = None;
+    let mut finish = || {
+        train(&mut training, job, monitor, |training, now| {
+            if now || saved.is_none_or(|at: Instant| at.elapsed() >= BETWEEN_CHECKPOINTS) {
+                training.save(&checkpoint, &identity)?;
+                saved = Some(Instant::now());
+            }
+            Ok(())
+        })?;
+        let model = training.best_model()?;
+        results.add_predictions(&model, &loaded, sampling, compute, monitor)?;
+        Ok(model)
+    };
+    let model = match finish() {
+        Err(Error::Interrupted { .. }) => {
+            return Err(Error::Interrupted { checkpoint: saved.map(|_| checkpoint) });
+        }
+        Err(error @ Error::Model(ModelError::Train(TrainError::Diverged { .. }))) => {
+            // Resuming would only diverge again.
+            _ = saved.map(|_| results.folder.remove(CHECKPOINT));
+            return Err(error);
+        }
+        model => model?,
+    };
+
+    let progress = training.progress();
+    write_history(&results.stage(TRAINING), &training.term_names(), progress)?;
+    let best = progress.best_epoch().expect("an epoch has run");
+    let run = json!({
+        "command": "fit",
+        "backend": B::name(&compute.device),
+        "seed": job.training.seed,
+        "recipe": job.recipe,
+        "settings": model.settings(),
+        "samples": job.samples,
+        "inputs": files,
+        "layer": job.inputs.layer,
+        "label": label,
+        "guide": job.guide,
+        "cells": loaded.data.cells(),
+        "guide_genes": guide_genes,
+        "solver": model.integrator,
+        "quality": { "epochs": progress.epochs.len(), "best_epoch": best + 1, "validation_loss": progress.epochs[best].validation.total },
+    });
+    results.commit(run, &[CHECKPOINT])?;
+    let (epochs, seconds, folder) =
+        (progress.epochs.len(), began.elapsed().as_secs_f64(), job.output.folder.display());
+    monitor
+        .note(format!("Kept epoch {} of {epochs}. Wrote {folder} after {seconds:.1} s.", best + 1));
+    Ok(())
+}
+
+/// Runs the schedule. `save` is called after each epoch, and told when it must not put that off.
+fn train<B: Backend>(
+    training: &mut Training<B>,
+    job: &FitJob,
+    monitor: &Monitor,
+    mut save: impl FnMut(&Training<B>, bool) -> Result<(), Error>,
+) -> Result<(), Error> {
+    while !training.is_finished() && training.epoch(&monitor.stop)? {
+        let epochs = &training.progress().epochs;
+        let detail = format!("validation loss {:.1}", epochs[epochs.len() - 1].validation.total);
+        save(training, false)?;
+        monitor.progress("Training", epochs.len(), job.training.max_epochs, detail);
+    }
+    if !training.progress().epochs.is_empty() {
+        save(training, true)?;
+    }
+    monitor.check()
+}
+
+fn write_history(path: &Path, terms: &[String], progress: &Progress) -> Result<(), IoError> {
+    let header = ["epoch", "split", "learning_rate", "total"]
+        .map(String::from)
+        .into_iter()
+        .chain(terms.iter().cloned());
+    let rows = progress.epochs.iter().zip(1..).flat_map(|(epoch, number): (_, usize)| {
+        [("training", &epoch.training), ("validation", &epoch.validation)].map(|(split, losses)| {
+            let values = [losses.total].into_iter().chain(losses.terms.iter().copied());
+            let start = [number.to_string(), split.into(), epoch.learning_rate.to_string()];
+            start.into_iter().chain(values.map(|value| (value as f32).to_string())).collect()
+        })
+    });
+    write_csv(path, [header.collect()].into_iter().chain(rows))
+}

@@ -1,0 +1,39 @@
+//! Cell dynamics from single-cell multiome data.
+//!
+//! This crate runs whole jobs, from input files to a result folder, and re-exports the libraries
+//! that do the parts. Each of them can also be used alone.
+//!
+//! ```no_run
+//! use dynavelo::backend::Compute;
+//! use dynavelo::{FitJob, Monitor, fit};
+//!
+//! let mut job = FitJob::new("rna.h5ad", "out");
+//! job.inputs.motifs = Some("motif.h5ad".into());
+//! let compute = Compute::for_default_backend(None)?;
+//! fit(&job, &compute, &Monitor::default())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod annotated;
+mod error;
+mod fit;
+mod inputs;
+mod monitor;
+mod predict;
+mod results;
+mod simulate;
+
+pub use dynavelo_backend as backend;
+pub use dynavelo_core as core;
+pub use dynavelo_io as io;
+pub use dynavelo_model as model;
+pub use dynavelo_ode as ode;
+pub use dynavelo_sim as sim;
+pub use dynavelo_train as train;
+pub use error::Error;
+pub use fit::{FitJob, Recipe, fit};
+pub use inputs::{Inputs, Loaded};
+pub use monitor::{Event, Monitor};
+pub use predict::{PredictJob, predict};
+pub use results::Output;
+pub use simulate::{model_input, simulate};

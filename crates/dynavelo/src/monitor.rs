@@ -1,0 +1,48 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// What a job reports while it runs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// Something that the user should know.
+    Note(String),
+    /// A stage of the job has advanced.
+    Progress {
+        /// The stage.
+        stage: &'static str,
+        /// The units of work that are done.
+        done: usize,
+        /// The most units that there can be.
+        total: usize,
+        /// The current figures, if there are any.
+        detail: String,
+    },
+}
+
+/// A job's link to its caller. The default hears nothing and never stops the job.
+#[derive(Default)]
+pub struct Monitor {
+    /// Receives the events.
+    pub listener: Option<Box<dyn Fn(Event)>>,
+    /// Setting this ends the job soon, with [`Error::Interrupted`](crate::Error::Interrupted).
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Monitor {
+    pub(crate) fn note(&self, text: String) {
+        self.listener.iter().for_each(|listener| listener(Event::Note(text.clone())));
+    }
+
+    pub(crate) fn progress(&self, stage: &'static str, done: usize, total: usize, detail: String) {
+        self.listener.iter().for_each(|listener| {
+            listener(Event::Progress { stage, done, total, detail: detail.clone() })
+        });
+    }
+
+    pub(crate) fn check(&self) -> Result<(), crate::Error> {
+        match self.stop.load(Ordering::Relaxed) {
+            true => Err(crate::Error::Interrupted { checkpoint: None }),
+            false => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use burn::tensor::backend::Backend;
+use dynavelo_backend::Compute;
+use dynavelo_core::Kind;
+use dynavelo_io::{AnnData, sha256};
+use dynavelo_model::{Model, Sampling};
+use serde_json::json;
+
+use crate::results::{MODEL, Results};
+use crate::{Error, Inputs, Monitor, Output};
+
+/// All that [`predict`] needs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PredictJob {
+    /// A model file of ours or of the authors, or a result folder.
+    pub model: PathBuf,
+    /// The cells.
+    pub inputs: Inputs,
+    /// How the posterior is summarised.
+    pub sampling: Sampling,
+    /// The result folder.
+    pub output: Output,
+}
+
+/// Applies a trained model to cells and writes a result folder.
+pub fn predict<B: Backend>(
+    job: &PredictJob,
+    compute: &Compute<B>,
+    monitor: &Monitor,
+) -> Result<(), Error> {
+    let mut results = Results::open(&job.output)?;
+    let path = if job.model.is_dir() { job.model.join(MODEL) } else { job.model.clone() };
+    let mut model = Model::<B>::load(&path, &compute.device)?;
+    let mut inputs = job.inputs.clone();
+    if !model.has_motifs() {
+        // Naming the modality keeps MuData's motifs out.
+        inputs.rna.modality = AnnData::open(&inputs.rna, Kind::Rna)?.modality().map(String::from);
+    }
+    let mut loaded = inputs.load(monitor)?;
+    results.check_spares(&loaded)?;
+    let unnamed = model.features().is_none();
+    model.align(&mut loaded.data)?;
+    if unnamed {
+        monitor.note(
+            "The model has no feature names, so it takes the input's features in their order."
+                .into(),
+        );
+    }
+    for modality in loaded.data.modalities() {
+        let (kind, unused) =
+            (modality.kind(), modality.matrix().features().len() - modality.columns().len());
+        if unused > 0 {
+            monitor.note(format!(
+                "{unused} {kind} features are not in the model; their results are NaN."
+            ));
+        }
+    }
+    results.add_predictions(&model, &loaded, job.sampling, compute, monitor)?;
+    let run = json!({
+        "command": "predict",
+        "backend": B::name(&compute.device),
+        "seed": job.sampling.seed,
+        "model": { "path": path.to_string_lossy(), "sha256": sha256(&path)? },
+        "settings": model.settings(),
+        "samples": job.sampling.samples,
+        "inputs": loaded.record()?,
+        "layer": job.inputs.layer,
+        "label": loaded.labels.as_ref().map(|(name, _)| name),
+        "cells": loaded.data.cells(),
+        "solver": model.integrator,
+    });
+    results.commit(run, &[])?;
+    monitor.note(format!("Wrote {}.", job.output.folder.display()));
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Data frames, in the encodings of anndata 0.7 and later.
+
+use rust_hdf5::DatatypeMessage;
+
+use crate::hdf5::Hdf5;
+use crate::{Column, IoError};
+
+pub fn index_name(file: &Hdf5, frame: &str) -> String {
+    file.attribute(frame, "_index").pop().unwrap_or("_index".into())
+}
+
+pub fn index(file: &Hdf5, frame: &str) -> Result<Vec<String>, IoError> {
+    Ok(decode(file, frame, &index_name(file, frame))?.to_text())
+}
+
+pub fn column(file: &Hdf5, frame: &str, name: &str, entries: usize) -> Result<Column, IoError> {
+    let column = decode(file, frame, name)?;
+    match column.entries() {
+        found if found == entries => Ok(column),
+        found => Err(file.damaged(name, format!("it has {found} entries, not {entries}"))),
+    }
+}
+
+fn decode(file: &Hdf5, frame: &str, name: &str) -> Result<Column, IoError> {
+    let key = format!("{frame}/{name}");
+    let (old_labels, codes) = (format!("{frame}/__categories/{name}"), format!("{key}/codes"));
+    if file.has(&codes)? {
+        categories(file, &codes, &format!("{key}/categories"))
+    } else if file.has(&old_labels)? {
+        categories(file, &key, &old_labels)
+    } else {
+        array(file, &key)
+    }
+}
+
+fn categories(file: &Hdf5, codes_key: &str, names_key: &str) -> Result<Column, IoError> {
+    let names = array(file, names_key)?.to_text();
+    let codes: Vec<_> = file
+        .numbers::<f64>(codes_key)?
+        .into_iter()
+        .map(|code| (code >= 0.0).then_some(code as usize))
+        .collect();
+    match codes.iter().flatten().all(|code| *code < names.len()) {
+        true => Ok(Column::Categories { names, codes }),
+        false => Err(file.damaged(codes_key, "a code has no category")),
+    }
+}
+
+/// A plain array, or pandas' nullable one: values with a mask.
+fn array(file: &Hdf5, key: &str) -> Result<Column, IoError> {
+    if file.group(key).is_none() {
+        return plain(file, key);
+    }
+    let mut column = plain(file, &format!("{key}/values"))?;
+    let mask = file.numbers::<f32>(&format!("{key}/mask"))?;
+    for missing in (0..column.entries().min(mask.len())).filter(|entry| mask[*entry] != 0.0) {
+        match &mut column {
+            Column::Numbers(values) => values[missing] = f64::NAN,
+            Column::Flags(values) => values[missing] = false,
+            Column::Text(values) => values[missing].clear(),
+            Column::Categories { codes, .. } => codes[missing] = None,
+        }
+    }
+    Ok(column)
+}
+
+fn plain(file: &Hdf5, key: &str) -> Result<Column, IoError> {
+    Ok(match file.datatype(key)? {
+        DatatypeMessage::FixedString { .. } | DatatypeMessage::VarLenString { .. } => {
+            Column::Text(file.strings(key)?)
+        }
+        DatatypeMessage::Enum { .. } => {
+            Column::Flags(file.numbers::<f32>(key)?.iter().map(|flag| *flag != 0.0).collect())
+        }
+        _ => Column::Numbers(file.numbers(key)?),
+    })
+}

@@ -1,0 +1,104 @@
+//! Writing single elements in anndata's encodings.
+
+use std::path::PathBuf;
+
+use dynavelo_core::Csr;
+use ndarray::ArrayView2;
+use rust_hdf5::{H5Dataset, H5Group, H5Type, HBool, Result, VarLenUnicode};
+
+use crate::{Column, IoError};
+
+pub fn mark(group: &H5Group, encoding: &str) -> Result<()> {
+    let version = if matches!(encoding, "dataframe" | "categorical") { "0.2.0" } else { "0.1.0" };
+    group.set_attr_string("encoding-type", encoding)?;
+    group.set_attr_string("encoding-version", version)
+}
+
+pub fn group(parent: &H5Group, name: &str, encoding: &str) -> Result<H5Group> {
+    let group = parent.create_group(name)?;
+    mark(&group, encoding).map(|()| group)
+}
+
+fn mark_dataset(dataset: &H5Dataset, encoding: &str) -> Result<()> {
+    [("encoding-type", encoding), ("encoding-version", "0.2.0")].into_iter().try_for_each(
+        |(name, value)| {
+            dataset.new_attr::<VarLenUnicode>().shape(()).create(name)?.write_string(value)
+        },
+    )
+}
+
+pub fn empty_array<T: H5Type>(parent: &H5Group, name: &str, shape: &[usize]) -> Result<H5Dataset> {
+    let shape: Vec<u64> = shape.iter().map(|size| *size as u64).collect();
+    let dataset = parent.new_dataset::<T>().shape(shape).create(name)?;
+    mark_dataset(&dataset, "array").map(|()| dataset)
+}
+
+fn vector<T: H5Type>(parent: &H5Group, name: &str, values: &[T]) -> Result<()> {
+    empty_array::<T>(parent, name, &[values.len()])?.write_raw(values)
+}
+
+pub fn borrowed(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
+}
+
+pub fn strings(parent: &H5Group, name: &str, values: &[String]) -> Result<()> {
+    mark_dataset(&parent.write_vlen_strings(name, &borrowed(values))?, "string-array")
+}
+
+pub fn column(parent: &H5Group, name: &str, column: &Column) -> Result<()> {
+    match column {
+        Column::Numbers(values) => vector(parent, name, values),
+        Column::Flags(values) => {
+            vector(parent, name, &values.iter().map(|flag| HBool::from(*flag)).collect::<Vec<_>>())
+        }
+        Column::Text(values) => strings(parent, name, values),
+        Column::Categories { names, codes } => {
+            let group = group(parent, name, "categorical")?;
+            group.set_attr_numeric("ordered", &HBool::from(false))?;
+            strings(&group, "categories", names)?;
+            vector(
+                &group,
+                "codes",
+                &codes.iter().map(|code| code.map_or(-1, |code| code as i32)).collect::<Vec<_>>(),
+            )
+        }
+    }
+}
+
+pub fn sparse(parent: &H5Group, name: &str, matrix: &Csr) -> Result<()> {
+    let group = group(parent, name, "csr_matrix")?;
+    group.set_attr_array_numeric("shape", &matrix.shape().map(|size| size as i64))?;
+    let (starts, indices, values) = matrix.parts();
+    vector(&group, "indptr", &starts.iter().map(|start| *start as i64).collect::<Vec<_>>())?;
+    vector(&group, "indices", &indices.iter().map(|index| *index as i32).collect::<Vec<_>>())?;
+    vector(&group, "data", values)
+}
+
+/// A dense matrix in a file, which is filled a few rows at a time.
+pub struct RowWriter {
+    pub(super) dataset: H5Dataset,
+    pub(super) path: PathBuf,
+}
+
+impl RowWriter {
+    /// Writes each row of `values` at its number in `rows`.
+    pub fn write(
+        &self,
+        rows: &[usize],
+        values: ArrayView2<f32>,
+    ) -> std::result::Result<(), IoError> {
+        let (width, values) = (values.ncols(), values.as_standard_layout());
+        let mut rest = values.as_slice().expect("in standard layout");
+        for run in rows.chunk_by(|row, next| row + 1 == *next) {
+            let values = rest
+                .split_off(..run.len() * width)
+                .ok_or("there are too few rows")
+                .map_err(IoError::writing(&self.path))?;
+            let (starts, counts) = ([run[0] as u64, 0], [run.len() as u64, width as u64]);
+            self.dataset
+                .write_slice(&starts, &counts, values)
+                .map_err(IoError::writing(&self.path))?;
+        }
+        Ok(())
+    }
+}

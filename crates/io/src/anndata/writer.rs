@@ -1,0 +1,274 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use dynavelo_core::Matrix;
+use ndarray::ArrayView2;
+use rust_hdf5::{H5File, H5Group};
+
+use super::elements::{self, RowWriter, borrowed};
+use super::{AnnData, Axis, OWN_KEYS, annotations};
+use crate::{Column, IoError};
+
+const SLOTS: [&str; 8] = ["obs", "var", "layers", "obsm", "varm", "obsp", "varp", "uns"];
+
+/// An .h5ad file being written: a new one, or a copy of an input with additions.
+///
+/// Nothing of the input is overwritten. An entry that is in the way gets another name, unless
+/// dynavelo wrote it as an earlier result.
+pub struct AnnDataWriter {
+    file: H5File,
+    path: PathBuf,
+    shape: [usize; 2],
+    /// Every slot, and every entry of one as `slot/name`.
+    keys: BTreeSet<String>,
+    /// The order of the columns in `obs` and `var`.
+    columns: BTreeMap<String, Vec<String>>,
+    /// The results in the file, which a later run may replace.
+    results: Option<Vec<String>>,
+    moved: Vec<Moved>,
+}
+
+/// An entry of the input that got another name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Moved {
+    /// Its old key.
+    pub from: String,
+    /// Its new key.
+    pub to: String,
+}
+
+impl AnnDataWriter {
+    /// Starts a file that has only the names of its cells and features.
+    pub fn create(path: &Path, cells: &[String], features: &[String]) -> Result<Self, IoError> {
+        let file = H5File::options().no_locking().create(path).map_err(IoError::writing(path))?;
+        let mut writer = Self::on(file, path, [cells.len(), features.len()]);
+        writer.attempt(|writer| {
+            let root = writer.file.root_group();
+            elements::mark(&root, "anndata")?;
+            for (frame, names) in [("obs", cells), ("var", features)] {
+                let group = elements::group(&root, frame, "dataframe")?;
+                group.set_attr_string("_index", "_index")?;
+                elements::strings(&group, "_index", names)?;
+                writer.keys.extend([frame.into(), format!("{frame}/_index")]);
+                writer.columns.insert(frame.into(), Vec::new());
+            }
+            Ok(())
+        })?;
+        Ok(writer)
+    }
+
+    /// Starts from a copy of `input`.
+    ///
+    /// Of MuData, the copy holds the input's modality, with all shared annotations in
+    /// `uns["mudata"]`.
+    pub fn copy_of(input: &AnnData, path: &Path) -> Result<Self, IoError> {
+        // `fs::copy` would carry over a read-only mode.
+        let mut original = File::open(input.path()).map_err(IoError::reading(input.path()))?;
+        File::create(path)
+            .and_then(|mut copy| std::io::copy(&mut original, &mut copy))
+            .map_err(IoError::writing(path))?;
+        let file =
+            H5File::options().no_locking().open_rw(path).map_err(IoError::damaged(input.path()))?;
+        let mut writer = Self::on(file, path, input.shape());
+        let slots = input.keys("")?;
+        for slot in slots.iter().filter(|slot| SLOTS.contains(&slot.as_str())) {
+            writer.keys.extend(input.keys(slot)?.iter().map(|name| format!("{slot}/{name}")));
+        }
+        for axis in [Axis::Cells, Axis::Features] {
+            writer.columns.insert(axis.key().into(), input.columns(axis));
+            let index = annotations::index_name(&input.file, &input.key(axis.key()));
+            writer.keys.insert(format!("{}/{index}", axis.key()));
+        }
+        writer.keys.extend(slots.iter().cloned());
+        if let Some(modality) = input.modality() {
+            let shared = input.file.children("")?;
+            writer.attempt(|writer| writer.unwrap_modality(modality, &slots, &shared))?;
+        }
+        Ok(writer)
+    }
+
+    /// As [`copy_of`](Self::copy_of), for results: those of an earlier run are left out, and all
+    /// that is added is listed in the file so that a later run can do the same.
+    pub fn for_results(input: &AnnData, path: &Path) -> Result<Self, IoError> {
+        let mut writer = Self::copy_of(input, path)?;
+        if writer.keys.contains(OWN_KEYS) {
+            let earlier = input.file.strings(&input.key(OWN_KEYS))?;
+            writer.attempt(|writer| {
+                earlier
+                    .iter()
+                    .map(String::as_str)
+                    .chain([OWN_KEYS])
+                    .try_for_each(|key| writer.remove(key))
+            })?;
+        }
+        writer.results = Some(Vec::new());
+        Ok(writer)
+    }
+
+    /// Adds `X`, or a matrix at a key such as `layers/spliced`.
+    pub fn matrix(&mut self, key: &str, matrix: &Matrix) -> Result<(), IoError> {
+        match matrix {
+            Matrix::Dense(values) => self.dense(key, values.view()),
+            Matrix::Sparse(values) => {
+                self.add(key, |slot, name| elements::sparse(slot, name, values))
+            }
+        }
+    }
+
+    /// Adds a dense matrix with a row for each cell.
+    pub fn dense(&mut self, key: &str, values: ArrayView2<f32>) -> Result<(), IoError> {
+        self.rows(key, values.ncols())?.write(&(0..self.shape[0]).collect::<Vec<_>>(), values)
+    }
+
+    /// Adds a dense matrix with a row for each cell, to be filled before [`finish`](Self::finish).
+    pub fn rows(&mut self, key: &str, width: usize) -> Result<RowWriter, IoError> {
+        let shape = [self.shape[0], width];
+        let dataset =
+            self.add(key, |slot, name| elements::empty_array::<f32>(slot, name, &shape))?;
+        Ok(RowWriter { dataset, path: self.path.clone() })
+    }
+
+    /// Adds an annotation column.
+    pub fn column(&mut self, axis: Axis, name: &str, column: &Column) -> Result<(), IoError> {
+        let expected = self.shape[usize::from(axis == Axis::Features)];
+        if column.entries() != expected {
+            return Err(IoError::writing(&self.path)(format!(
+                "column {name} needs {expected} entries"
+            )));
+        }
+        self.add(&format!("{}/{name}", axis.key()), |frame, name| {
+            elements::column(frame, name, column)
+        })?;
+        self.columns.entry(axis.key().into()).or_default().push(name.into());
+        Ok(())
+    }
+
+    /// Gives the input's entry at `key`, if it has one, the name `to` or a numbered form of it.
+    pub fn move_aside(&mut self, key: &str, to: &str) -> Result<(), IoError> {
+        self.attempt(|writer| writer.rename(key, to))
+    }
+
+    /// Completes the file, and tells which entries of the input got other names.
+    pub fn finish(mut self) -> Result<Vec<Moved>, IoError> {
+        if let Some(results) = self.results.take() {
+            self.add(OWN_KEYS, |uns, name| elements::strings(uns, name, &results))?;
+        }
+        self.attempt(|writer| {
+            writer.columns.iter().try_for_each(|(frame, names)| {
+                writer
+                    .file
+                    .root_group()
+                    .group(frame)?
+                    .set_attr_string_array("column-order", &borrowed(names))
+            })
+        })?;
+        self.file.close_no_sync().map_err(IoError::writing(&self.path))?;
+        Ok(self.moved)
+    }
+
+    fn on(file: H5File, path: &Path, shape: [usize; 2]) -> Self {
+        Self {
+            file,
+            path: path.into(),
+            shape,
+            keys: BTreeSet::new(),
+            columns: BTreeMap::new(),
+            results: None,
+            moved: Vec::new(),
+        }
+    }
+
+    fn attempt<T>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> rust_hdf5::Result<T>,
+    ) -> Result<T, IoError> {
+        change(self).map_err(IoError::writing(&self.path))
+    }
+
+    fn add<T>(
+        &mut self,
+        key: &str,
+        write: impl FnOnce(&H5Group, &str) -> rust_hdf5::Result<T>,
+    ) -> Result<T, IoError> {
+        self.attempt(|writer| {
+            let (slot, name) = writer.make_room(key)?;
+            writer.results.iter_mut().for_each(|results| results.push(key.into()));
+            write(&slot, name)
+        })
+    }
+
+    /// The group that is to hold `key`, and the name within it, which is now free.
+    fn make_room<'k>(&mut self, key: &'k str) -> rust_hdf5::Result<(H5Group, &'k str)> {
+        let (root, (slot, name)) = (self.file.root_group(), split(key));
+        self.rename(key, &format!("{name}_input"))?;
+        self.keys.insert(key.into());
+        match slot {
+            "" => Ok((root, name)),
+            _ if self.keys.insert(slot.into()) => Ok((elements::group(&root, slot, "dict")?, name)),
+            _ => Ok((root.group(slot)?, name)),
+        }
+    }
+
+    fn rename(&mut self, key: &str, to: &str) -> rust_hdf5::Result<()> {
+        if !self.keys.remove(key) {
+            return Ok(());
+        }
+        let (slot, name) = split(key);
+        let numbered = [to.into()].into_iter().chain((2..).map(|number| format!("{to}_{number}")));
+        let mut free = numbered.filter(|to| !self.keys.contains(&format!("{slot}/{to}")));
+        let to: String = free.next().expect("the numbers never end");
+        let to_key = format!("{slot}/{to}");
+        self.relink(key, &to_key)?;
+        self.columns
+            .get_mut(slot)
+            .into_iter()
+            .flatten()
+            .filter(|column| *column == name)
+            .for_each(|column| column.clone_from(&to));
+        self.keys.insert(to_key.clone());
+        self.moved.push(Moved { from: key.into(), to: to_key });
+        Ok(())
+    }
+
+    fn remove(&mut self, key: &str) -> rust_hdf5::Result<()> {
+        let (slot, name) = split(key);
+        self.columns
+            .get_mut(slot)
+            .into_iter()
+            .for_each(|columns| columns.retain(|column| column != name));
+        if self.keys.remove(key) { self.file.delete_link(key) } else { Ok(()) }
+    }
+
+    /// Moves an object by its link, so that it stays the same whatever its type.
+    fn relink(&self, from: &str, to: &str) -> rust_hdf5::Result<()> {
+        self.file.root_group().link(to, from)?;
+        self.file.delete_link(from)
+    }
+
+    /// Turns a copy of MuData into AnnData.
+    fn unwrap_modality(
+        &mut self,
+        modality: &str,
+        slots: &[String],
+        shared: &[String],
+    ) -> rust_hdf5::Result<()> {
+        const PARKED: &str = "mod/.shared";
+        let root = self.file.root_group();
+        elements::group(&root, PARKED, "dict")?;
+        for name in shared.iter().filter(|name| *name != "mod") {
+            self.relink(name, &format!("{PARKED}/{name}"))?;
+        }
+        for slot in slots {
+            self.relink(&format!("mod/{modality}/{slot}"), slot)?;
+        }
+        self.make_room("uns/mudata")?;
+        self.relink(PARKED, "uns/mudata")?;
+        self.file.delete_link("mod")?;
+        elements::mark(&root, "anndata")
+    }
+}
+
+fn split(key: &str) -> (&str, &str) {
+    key.split_once('/').unwrap_or(("", key))
+}

@@ -1,0 +1,48 @@
+use std::path::{Path, PathBuf};
+
+use dynavelo_core::DataError;
+use dynavelo_core::names::Examples;
+
+/// Why a file could not be read or written. Each message names the cause and a remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum IoError {
+    #[error("cannot read {}: {source}; check the path", path.display())]
+    Read { path: PathBuf, source: std::io::Error },
+    #[error("cannot write {}: {reason}; check the folder and the free space", path.display())]
+    Write { path: PathBuf, reason: String },
+    #[error("{} is truncated, damaged or of another format ({reason}); copy or save it again", path.display())]
+    Damaged { path: PathBuf, reason: String },
+    #[error("{} is not an AnnData file of version 0.7 or later; if it is older, convert it in Python with anndata.read_h5ad(old).write_h5ad(new)", path.display())]
+    NotAnnData { path: PathBuf },
+    #[error("{} has no {what} {name:?}; name one that it has: {present}", path.display())]
+    Missing { path: PathBuf, what: &'static str, name: String, present: Examples },
+    #[error("cannot tell which modality of {} holds the {kind} data; choose among {present} by writing {}:NAME", path.display(), path.display())]
+    WhichModality { path: PathBuf, kind: dynavelo_core::Kind, present: Examples },
+    #[error("{}: {source}", path.display())]
+    Data { path: PathBuf, source: DataError },
+    #[error("{} exists already; choose another output folder, or replace it with --force", path.display())]
+    Exists { path: PathBuf },
+    #[error("another run is writing to {}; wait for it, or choose another output folder", path.display())]
+    Busy { path: PathBuf },
+}
+
+impl IoError {
+    pub(crate) fn reading(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        |source| Self::Read { path: path.into(), source }
+    }
+
+    pub(crate) fn writing<E: ToString>(path: &Path) -> impl Fn(E) -> Self {
+        |reason| Self::Write { path: path.into(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn damaged<E: ToString>(path: &Path) -> impl Fn(E) -> Self {
+        |reason| Self::Damaged { path: path.into(), reason: reason.to_string() }
+    }
+
+    /// Names the file that bad data came from.
+    pub fn in_file(path: &Path) -> impl Fn(DataError) -> Self {
+        |source| Self::Data { path: path.into(), source }
+    }
+}

@@ -1,0 +1,129 @@
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use crate::IoError;
+
+const STAGING: &str = ".dynavelo-staging";
+const LOCK: &str = "lock";
+
+/// A folder in which files get their final names together, and only once all are whole.
+///
+/// It is locked against other runs. Dropping it removes whatever was not committed.
+#[derive(Debug)]
+pub struct OutputFolder {
+    path: PathBuf,
+    /// The folders made for it, deepest first.
+    created: Vec<PathBuf>,
+    staged: Vec<String>,
+    _lock: File,
+}
+
+impl OutputFolder {
+    /// Makes the folder if need be. Unless `replace`, none of `names` may exist in it.
+    pub fn open(path: &Path, names: &[&str], replace: bool) -> Result<Self, IoError> {
+        let missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+        let created = path.ancestors().take_while(missing).map(PathBuf::from).collect();
+        let staging = path.join(STAGING);
+        let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join(LOCK)));
+        let lock = lock.map_err(IoError::writing(path))?;
+        // Some cluster file systems have no locks; only a lock that is held stops the run.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(IoError::Busy { path: path.into() });
+        }
+        let folder = Self { path: path.into(), created, staged: Vec::new(), _lock: lock };
+        match names
+            .iter()
+            .map(|name| path.join(name))
+            .find(|file| file.symlink_metadata().is_ok() && (!replace || file.is_dir()))
+        {
+            Some(path) if replace => Err(IoError::writing(&path)("it is a folder")),
+            Some(path) => Err(IoError::Exists { path }),
+            None => Ok(folder),
+        }
+    }
+
+    /// The final place of a file.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    /// Where to write a file that [`commit`](Self::commit) will give this name.
+    pub fn stage(&mut self, name: &str) -> PathBuf {
+        self.staged.push(name.into());
+        self.path.join(STAGING).join(name)
+    }
+
+    /// Stages a text file.
+    pub fn stage_text(&mut self, name: &str, text: &str) -> Result<(), IoError> {
+        let path = self.stage(name);
+        fs::write(&path, text).map_err(IoError::writing(&path))
+    }
+
+    /// Moves the staged files into place in the order of staging, and removes `outdated` ones.
+    ///
+    /// The last file marks the set as whole, so an older one of its name goes first.
+    pub fn commit(mut self, outdated: &[&str]) -> Result<(), IoError> {
+        let staging = self.path.join(STAGING);
+        let commit = || -> std::io::Result<()> {
+            for name in &self.staged {
+                File::options().write(true).open(staging.join(name))?.sync_all()?;
+            }
+            self.staged.last().map_or(Ok(()), |marker| self.remove(marker))?;
+            for name in &self.staged {
+                fs::rename(staging.join(name), self.path.join(name))?;
+            }
+            outdated.iter().try_for_each(|name| self.remove(name))
+        };
+        commit().map_err(IoError::writing(&self.path))?;
+        self.created.clear();
+        Ok(())
+    }
+
+    /// Removes a file from the folder, if it is there.
+    pub fn remove(&self, name: &str) -> std::io::Result<()> {
+        match fs::remove_file(self.path.join(name)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+}
+
+impl Drop for OutputFolder {
+    fn drop(&mut self) {
+        // What cannot be removed now is hidden, and the next run clears it.
+        _ = fs::remove_dir_all(self.path.join(STAGING));
+        self.created.iter().for_each(|folder| _ = fs::remove_dir(folder));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_shows_or_changes_before_the_commit() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("a/b");
+        let staged = |text, replace| {
+            let mut folder = OutputFolder::open(&path, &["x"], replace)?;
+            folder.stage_text("x", text).map(|()| folder)
+        };
+        let content = || fs::read_to_string(path.join("x")).ok();
+
+        let abandoned = staged("abandoned", false).unwrap();
+        assert!(matches!(staged("second run", false), Err(IoError::Busy { .. })));
+        assert_eq!(content(), None);
+        drop(abandoned);
+        assert!(!root.path().join("a").exists());
+
+        staged("first", false).unwrap().commit(&[]).unwrap();
+        assert!(matches!(staged("unforced", false), Err(IoError::Exists { .. })));
+        drop(staged("abandoned", true).unwrap());
+        assert_eq!(content().unwrap(), "first");
+        staged("forced", true).unwrap().commit(&[]).unwrap();
+        assert_eq!(
+            (content().unwrap(), fs::read_dir(&path).unwrap().count()),
+            ("forced".into(), 1)
+        );
+    }
+}

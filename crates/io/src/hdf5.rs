@@ -1,0 +1,171 @@
+//! Reading HDF5, with every numeric type converted and every error tied to its file.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, H5Group, ReadNumeric};
+
+use crate::IoError;
+
+/// gzip shrinks data by a factor of 1,032 at most.
+const MOST_VALUES_PER_BYTE: u64 = 1100;
+/// Conversions go block by block, so that no second copy of a large array is held.
+const BLOCK_VALUES: usize = 1 << 23;
+
+pub(crate) struct Hdf5 {
+    pub path: PathBuf,
+    file: H5File,
+    bytes: u64,
+}
+
+/// A type that numeric datasets are read as.
+pub(crate) trait Number: Sized {
+    fn from_float(value: f64) -> Self;
+}
+
+macro_rules! numbers {
+    ($($number:ty: $invalid:expr),*) => {$(
+        impl Number for $number {
+            fn from_float(value: f64) -> Self {
+                let invalid: fn(f64) -> bool = $invalid;
+                if invalid(value) { Self::MAX } else { value as Self }
+            }
+        }
+    )*};
+}
+// A negative index becomes one that is out of bounds, where a cast would make it zero.
+numbers!(f32: |_| false, f64: |_| false, u32: |value| value < 0.0, usize: |value| value < 0.0);
+
+impl Hdf5 {
+    pub fn open(path: &Path) -> Result<Self, IoError> {
+        let bytes = std::fs::File::open(path)
+            .and_then(|file| file.metadata())
+            .map_err(IoError::reading(path))?
+            .len();
+        // Locks fail on some cluster file systems, and while a notebook has the file open.
+        let file = H5File::options().no_locking().open(path).map_err(IoError::damaged(path))?;
+        Ok(Self { path: path.into(), file, bytes })
+    }
+
+    pub fn damaged(&self, key: &str, reason: impl std::fmt::Display) -> IoError {
+        IoError::damaged(&self.path)(format!("{key}: {reason}"))
+    }
+
+    pub fn group(&self, key: &str) -> Option<H5Group> {
+        if key.is_empty() {
+            Some(self.file.root_group())
+        } else {
+            self.file.root_group().group(key).ok()
+        }
+    }
+
+    /// The names in a group; none if it is absent.
+    pub fn children(&self, key: &str) -> Result<Vec<String>, IoError> {
+        self.group(key)
+            .map_or(Ok(Vec::new()), |group| group.link_names().map_err(|e| self.damaged(key, e)))
+    }
+
+    pub fn has(&self, key: &str) -> Result<bool, IoError> {
+        let (parent, name) = key.rsplit_once('/').unwrap_or(("", key));
+        Ok(self.children(parent)?.iter().any(|child| child == name))
+    }
+
+    /// A text attribute of a group, as a list; empty if there is none.
+    pub fn attribute(&self, key: &str, name: &str) -> Vec<String> {
+        let attribute = self.group(key).and_then(|group| group.attr(name).ok());
+        attribute.and_then(|attribute| attribute.read_strings_lossy().ok()).unwrap_or_default()
+    }
+
+    pub fn dataset(&self, key: &str) -> Result<(H5Dataset, Vec<usize>), IoError> {
+        let dataset = self.file.dataset(key).map_err(|e| self.damaged(key, e))?;
+        let shape = dataset.shape().map_err(|e| self.damaged(key, e))?;
+        match shape.iter().try_fold(1_u64, |count, size| count.checked_mul(*size.max(&1))) {
+            Some(count) if count / MOST_VALUES_PER_BYTE <= self.bytes => {
+                Ok((dataset, shape.into_iter().map(|size| size as usize).collect()))
+            }
+            _ => Err(self.damaged(key, format!("its shape {shape:?} is too large for the file"))),
+        }
+    }
+
+    pub fn datatype(&self, key: &str) -> Result<DatatypeMessage, IoError> {
+        self.dataset(key)?.0.datatype().map_err(|e| self.damaged(key, e))
+    }
+
+    pub fn strings(&self, key: &str) -> Result<Vec<String>, IoError> {
+        self.dataset(key)?.0.read_strings_lossy().map_err(|e| self.damaged(key, e))
+    }
+
+    /// All values, in row-major order.
+    pub fn numbers<T: Number>(&self, key: &str) -> Result<Vec<T>, IoError> {
+        let mut values = Vec::new();
+        let count = self.dataset(key)?.1.iter().product();
+        values
+            .try_reserve_exact(count)
+            .map_err(|_| self.damaged(key, "it does not fit into memory"))?;
+        for rows in self.blocks(key)? {
+            self.append_rows(key, rows, &mut values)?;
+        }
+        Ok(values)
+    }
+
+    /// Ranges of the first axis that are worth reading at once. They end where chunks end.
+    pub fn blocks(&self, key: &str) -> Result<Vec<Range<usize>>, IoError> {
+        let (dataset, shape) = self.dataset(key)?;
+        let (rows, width) =
+            (shape.first().copied().unwrap_or(1), shape.iter().skip(1).product::<usize>());
+        let chunk =
+            dataset.chunk_dims().and_then(|chunk| chunk.first().copied()).unwrap_or(1).max(1);
+        let step = (BLOCK_VALUES / width.max(1)).max(1).next_multiple_of(chunk as usize);
+        Ok((0..rows).step_by(step).map(|start| start..rows.min(start + step)).collect())
+    }
+
+    pub fn append_rows<T: Number>(
+        &self,
+        key: &str,
+        rows: Range<usize>,
+        out: &mut Vec<T>,
+    ) -> Result<(), IoError> {
+        let (dataset, shape) = self.dataset(key)?;
+        let mut starts = vec![0; shape.len()];
+        let mut counts: Vec<u64> = shape.iter().map(|size| *size as u64).collect();
+        if !shape.is_empty() {
+            (starts[0], counts[0]) = (rows.start as u64, rows.len() as u64);
+        }
+        let slab = Slab { dataset, starts, counts };
+        match self.datatype(key)? {
+            DatatypeMessage::FloatingPoint { size: ..=4, .. } => {
+                slab.append::<f32, T>(out, f64::from)
+            }
+            DatatypeMessage::FloatingPoint { .. } => slab.append::<f64, T>(out, |value| value),
+            DatatypeMessage::Enum { .. } => {
+                let flags = slab.dataset.read_slice::<rust_hdf5::HBool>(&slab.starts, &slab.counts);
+                flags.map(|flags| {
+                    out.extend(flags.into_iter().map(|flag| T::from_float(flag.0.into())))
+                })
+            }
+            _ => slab.append::<i64, T>(out, |value| value as f64),
+        }
+        .map_err(|e| self.damaged(key, e))
+    }
+}
+
+struct Slab {
+    dataset: H5Dataset,
+    starts: Vec<u64>,
+    counts: Vec<u64>,
+}
+
+impl Slab {
+    fn append<S: ReadNumeric, T: Number>(
+        &self,
+        out: &mut Vec<T>,
+        widen: impl Fn(S) -> f64,
+    ) -> rust_hdf5::Result<()> {
+        let values = match self.starts.is_empty() {
+            true => self.dataset.read_numeric_as::<S>()?,
+            false => self.dataset.read_numeric_slice_as::<S>(&self.starts, &self.counts)?,
+        };
+        out.extend(values.into_iter().map(|value| T::from_float(widen(value))));
+        Ok(())
+    }
+}

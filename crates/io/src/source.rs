@@ -1,0 +1,44 @@
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::IoError;
+
+/// An input file, written `PATH`, or `PATH:MODALITY` for one modality of a MuData file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Source {
+    /// The file.
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    /// The modality, if one is named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub modality: Option<String>,
+}
+
+impl<T: AsRef<OsStr> + ?Sized> From<&T> for Source {
+    fn from(text: &T) -> Self {
+        let whole = Path::new(text);
+        match whole.to_str().and_then(|text| text.rsplit_once(':')) {
+            Some((path, modality)) if !whole.exists() && Path::new(path).is_file() => {
+                Self { path: path.into(), modality: Some(modality.into()) }
+            }
+            _ => Self { path: whole.into(), modality: None },
+        }
+    }
+}
+
+fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}
+
+/// A file's SHA-256, as `sha256sum` prints it.
+pub fn sha256(path: &Path) -> Result<String, IoError> {
+    let mut hash = Sha256::new();
+    File::open(path)
+        .and_then(|mut file| std::io::copy(&mut file, &mut hash))
+        .map_err(IoError::reading(path))?;
+    Ok(format!("{:x}", hash.finalize()))
+}

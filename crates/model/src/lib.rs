@@ -1,0 +1,34 @@
+//! DynaVelo (Karbalayghareh et al.): a variational latent neural ODE that learns the joint
+//! dynamics of RNA expression and TF motif accessibility, generic over the burn backend.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Choose the loss | [`Loss::paper`], and [`Loss::with`] for a [`LossTerm`] of your own |
+//! | Train | [`Training`] |
+//! | Predict | [`Model::predict`] |
+//! | Save and load | [`Model::save`], [`Model::load`], which also reads the authors' `.pth` |
+//! | Work with tensors | [`Network`] |
+
+mod architecture;
+pub mod beta;
+mod error;
+pub mod loss;
+mod model;
+mod network;
+mod objective;
+mod posterior;
+mod predict;
+mod steps;
+mod storage;
+mod training;
+
+pub use architecture::{Architecture, Sizes};
+pub use error::ModelError;
+pub use loss::{Loss, LossTerm, Pass, Pooled};
+pub use model::Model;
+pub use network::{Decoded, Network, Outputs};
+pub use objective::BatchLoss;
+pub use posterior::{Draw, Posterior};
+pub use predict::{Estimate, Prediction, Sampling, latent_time};
+pub use steps::{Integrator, Method};
+pub use training::Training;

@@ -1,0 +1,75 @@
+use burn::tensor::backend::Backend;
+use dynavelo_core::Multiome;
+
+use crate::{Integrator, ModelError, Network};
+
+/// A trained model.
+#[derive(Clone, Debug)]
+pub struct Model<B: Backend> {
+    /// The parameters.
+    pub network: Network<B>,
+    /// The solver and steps that all its predictions use.
+    pub integrator: Integrator,
+    pub(crate) features: Option<Vec<Vec<String>>>,
+    pub(crate) settings: serde_json::Value,
+}
+
+impl<B: Backend> Model<B> {
+    /// The names of each modality's features. The authors' files have none.
+    pub fn features(&self) -> Option<&[Vec<String>]> {
+        self.features.as_deref()
+    }
+
+    /// The settings that it was trained with, as a record; null for the authors' files.
+    pub fn settings(&self) -> &serde_json::Value {
+        &self.settings
+    }
+
+    /// Whether it takes motif scores.
+    pub fn has_motifs(&self) -> bool {
+        self.network.architecture().features().len() > 1
+    }
+
+    /// Selects the model's features in `data`, by name.
+    ///
+    /// A model without names takes the data's features in order, and keeps their names.
+    pub fn align(&mut self, data: &mut Multiome) -> Result<(), ModelError> {
+        self.check_modalities(data)?;
+        if let Some(features) = &self.features {
+            data.select_features(features)?;
+        }
+        self.check_aligned(data)?;
+        self.features = Some(feature_names(data));
+        Ok(())
+    }
+
+    pub(crate) fn check_aligned(&self, data: &Multiome) -> Result<(), ModelError> {
+        self.check_modalities(data)?;
+        for (index, modality) in data.modalities().iter().enumerate() {
+            let (kind, found) = (modality.kind(), modality.columns().len());
+            let expected = self.network.architecture().features()[index];
+            match self.features() {
+                Some(names) if names[index] != modality.features() => {
+                    return Err(ModelError::NotAligned(kind));
+                }
+                None if found != expected => {
+                    return Err(ModelError::FeatureCount { kind, expected, found });
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_modalities(&self, data: &Multiome) -> Result<(), ModelError> {
+        match (self.has_motifs(), data.modalities().len() > 1) {
+            (true, false) => Err(ModelError::NeedsMotifs),
+            (false, true) => Err(ModelError::TakesNoMotifs),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn feature_names(data: &Multiome) -> Vec<Vec<String>> {
+    data.modalities().iter().map(|modality| modality.features()).collect()
+}

@@ -1,0 +1,143 @@
+//! The network's forward pass: equations 1 to 4 of the paper.
+
+use burn::tensor::backend::Backend;
+use dynavelo_backend::ops::{self, Perceptrons};
+use dynavelo_backend::{Rows, host};
+use dynavelo_core::Multiome;
+use dynavelo_ode::{Field, OdeError, Time};
+
+use crate::{Architecture, Draw, Integrator, Posterior};
+
+/// The parameters and what they compute. Its lists run over RNA, then motifs if there are any.
+#[derive(Clone, Debug)]
+pub struct Network<B: Backend> {
+    architecture: Architecture,
+    parameters: Vec<Rows<B>>,
+}
+
+/// What follows from a start and a time.
+#[derive(Clone, Debug)]
+pub struct Outputs<B: Backend> {
+    /// The latent state z(t).
+    pub latent: Rows<B>,
+    /// The latent velocity f(z(t)).
+    pub latent_velocity: Rows<B>,
+    /// Each modality's state and velocity.
+    pub decoded: Vec<Decoded<B>>,
+}
+
+/// One modality in feature space.
+#[derive(Clone, Debug)]
+pub struct Decoded<B: Backend> {
+    /// The decoder's output before RNA's ReLU.
+    pub linear: Rows<B>,
+    /// The expected expression or motif score (equation 3).
+    pub state: Rows<B>,
+    /// Its derivative by time (equation 4).
+    pub velocity: Rows<B>,
+}
+
+// Positions among a modality's layers, and among those that follow the modalities'.
+const ENCODER: usize = 0;
+const DECODER: usize = 1;
+const START: usize = 2;
+const LAYERS_PER_MODALITY: usize = 3;
+const CLOCK: usize = 0;
+const FIELD_HIDDEN: usize = 1;
+const FIELD_OUTPUT: usize = 2;
+
+impl<B: Backend> Network<B> {
+    pub(crate) fn new(architecture: Architecture, parameters: Vec<Rows<B>>) -> Self {
+        Self { architecture, parameters }
+    }
+
+    /// The sizes.
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
+    }
+
+    /// Each layer's weight as `[in, out]` and bias as `[1, out]`.
+    pub fn parameters(&self) -> &[Rows<B>] {
+        &self.parameters
+    }
+
+    /// The device that holds the parameters.
+    pub fn device(&self) -> B::Device {
+        self.parameters[0].device()
+    }
+
+    /// These cells' values in each modality.
+    pub fn inputs(&self, data: &Multiome, cells: &[usize]) -> Vec<Rows<B>> {
+        let (modalities, device) = (data.modalities().iter(), self.device());
+        modalities
+            .map(|m| host::upload(m.gather(cells), [cells.len(), m.columns().len()], &device))
+            .collect()
+    }
+
+    /// Each cell's posterior over its start and its time.
+    pub fn encode(&self, inputs: &[Rows<B>]) -> Posterior<B> {
+        let (mut means, mut spreads, mut times) = (Vec::new(), Vec::new(), Vec::new());
+        for (modality, input) in inputs.iter().enumerate() {
+            let [state, time] = halves(ops::gelu(self.linear(modality, ENCODER, input.clone())));
+            let [mean, spread] = halves(self.linear(modality, START, state));
+            means.push(mean);
+            spreads.push(spread);
+            times.push(time);
+        }
+        let [alpha, beta] =
+            halves(ops::softplus(self.linear(inputs.len(), CLOCK, Rows::cat(times, 1))));
+        let start_std = ops::softplus(Rows::cat(spreads, 1));
+        Posterior { start_mean: Rows::cat(means, 1), start_std, alpha, beta }
+    }
+
+    /// The vector field f(z) (equation 2).
+    pub fn latent_velocity(&self, latent: Rows<B>) -> Rows<B> {
+        let widths = self.architecture.latent();
+        let [hidden_weight, hidden_bias] = self.layer(widths.len(), FIELD_HIDDEN);
+        let [output_weight, output_bias] = self.layer(widths.len(), FIELD_OUTPUT);
+        Perceptrons { hidden_weight, hidden_bias, output_weight, output_bias, widths }
+            .forward(latent)
+    }
+
+    /// The states and velocities at a latent state.
+    pub fn decode(&self, latent: Rows<B>) -> Outputs<B> {
+        let latent_velocity = self.latent_velocity(latent.clone());
+        let parts = |joint: &Rows<B>| {
+            joint.clone().split_with_sizes(self.architecture.latent().to_vec(), 1)
+        };
+        let parts = parts(&latent).into_iter().zip(parts(&latent_velocity)).enumerate();
+        let decoded = parts.map(|(modality, (latent, latent_velocity))| {
+            let linear = self.linear(modality, DECODER, latent);
+            let velocity = ops::matmul(latent_velocity, self.layer(modality, DECODER)[0].clone());
+            let output =
+                |values| if modality == 0 { ops::gate(values, linear.clone()) } else { values };
+            Decoded { state: output(linear.clone()), velocity: output(velocity), linear }
+        });
+        Outputs { decoded: decoded.collect(), latent, latent_velocity }
+    }
+
+    /// Follows the field from each cell's start to its time, and decodes it there.
+    pub fn flow(&self, draw: Draw<B>, integrator: &Integrator) -> Result<Outputs<B>, OdeError> {
+        Ok(self.decode(integrator.solve(self, draw)?))
+    }
+
+    fn layer(&self, modality: usize, position: usize) -> &[Rows<B>; 2] {
+        &self.parameters.as_chunks().0[modality * LAYERS_PER_MODALITY + position]
+    }
+
+    fn linear(&self, modality: usize, position: usize, input: Rows<B>) -> Rows<B> {
+        let [weight, bias] = self.layer(modality, position).clone();
+        ops::linear(input, weight, bias)
+    }
+}
+
+impl<B: Backend> Field<B> for Network<B> {
+    fn slope(&self, _: Time<B>, state: Rows<B>) -> Rows<B> {
+        self.latent_velocity(state)
+    }
+}
+
+fn halves<B: Backend>(joint: Rows<B>) -> [Rows<B>; 2] {
+    let width = joint.dims()[1] / 2;
+    [joint.clone().narrow(1, 0, width), joint.narrow(1, width, width)]
+}

@@ -1,0 +1,116 @@
+//! The loss of a batch and its gradient, computed in shards.
+
+use burn::backend::Autodiff;
+use burn::tensor::backend::Backend;
+use dynavelo_backend::{Compute, Rows, host};
+use dynavelo_core::Multiome;
+use dynavelo_ode::OdeError;
+use dynavelo_train::Losses;
+
+use crate::{Draw, Integrator, Loss, Network, Pass, Pooled, Posterior};
+
+/// A loss on data, ready to be evaluated on batches.
+pub struct BatchLoss<'a, B: Backend> {
+    /// The cells.
+    pub data: &'a Multiome,
+    /// The terms.
+    pub loss: Loss<B>,
+    /// Where it runs.
+    pub compute: &'a Compute<B>,
+}
+
+/// One shard between its forward and its backward pass.
+struct Shard<'a, B: Backend> {
+    network: Network<Autodiff<B>>,
+    pass: Pass<'a, Autodiff<B>>,
+    /// What each term pools.
+    pooled: Vec<Vec<Rows<Autodiff<B>>>>,
+}
+
+impl<B: Backend> BatchLoss<'_, B> {
+    /// The losses of `batch` and, if `differentiate`, each parameter's gradient from each shard.
+    ///
+    /// `draw` picks the starts and times of a shard, given its posterior and its place in the batch.
+    pub fn evaluate(
+        &self,
+        network: &Network<B>,
+        integrator: &Integrator,
+        batch: &[usize],
+        differentiate: bool,
+        draw: impl Fn(&Posterior<Autodiff<B>>, std::ops::Range<usize>) -> Draw<Autodiff<B>> + Sync,
+    ) -> Result<(Losses, Vec<Vec<Rows<B>>>), OdeError> {
+        let Compute { workers, shard_rows, .. } = self.compute;
+        let shards = batch.chunks(*shard_rows).enumerate().collect();
+        let shards = workers.map(shards, |(index, cells)| {
+            // Each shard has its own leaves, and so its own gradient graph.
+            let leaves = network
+                .parameters()
+                .iter()
+                .map(|p| Rows::from_inner(p.clone()).set_require_grad(differentiate));
+            let network = Network::new(network.architecture().clone(), leaves.collect());
+            let (offset, inputs) = (index * shard_rows, network.inputs(self.data, cells));
+            let posterior = network.encode(&inputs);
+            let draw = draw(&posterior, offset..offset + cells.len());
+            let outputs = network.flow(draw.clone(), integrator)?;
+            let pass =
+                Pass { data: self.data, batch, cells, offset, inputs, posterior, draw, outputs };
+            let pooled = self.loss.terms.iter().map(|(_, term)| term.pool(&pass)).collect();
+            Ok(Shard { network, pass, pooled })
+        });
+        let shards = shards.into_iter().collect::<Result<Vec<_>, OdeError>>()?;
+
+        let whole = |term: usize, index: usize| {
+            Rows::cat(
+                shards.iter().map(|shard| shard.pooled[term][index].clone().inner()).collect(),
+                0,
+            )
+        };
+        let counts = shards.first().into_iter().flat_map(|shard| shard.pooled.iter().map(Vec::len));
+        let pooled: Vec<Vec<Rows<B>>> = counts
+            .enumerate()
+            .map(|(term, count)| (0..count).map(|index| whole(term, index)).collect())
+            .collect();
+
+        let mut losses = Losses::default();
+        let mut gradients = vec![Vec::new(); network.parameters().len()];
+        for (share, parts) in
+            workers.map(shards, |shard| self.finish(shard, &pooled, differentiate))
+        {
+            losses.add(&share, 1.0);
+            gradients.iter_mut().zip(parts).for_each(|(parts, part)| parts.extend(part));
+        }
+        Ok((losses, gradients))
+    }
+
+    /// A shard's share of the batch's losses, and of the gradient.
+    fn finish(
+        &self,
+        shard: Shard<B>,
+        pooled: &[Vec<Rows<B>>],
+        differentiate: bool,
+    ) -> (Losses, Vec<Option<Rows<B>>>) {
+        let Shard { network, pass, pooled: own } = shard;
+        let terms = self.loss.terms.iter().zip(own).zip(pooled).map(|(((_, term), own), batch)| {
+            let pair = |(own, batch): (_, &Rows<B>)| Pooled {
+                own,
+                batch: Rows::from_inner(batch.clone()),
+            };
+            term.per_cell(&pass, &own.into_iter().zip(batch).map(pair).collect::<Vec<_>>())
+        });
+        let terms = Rows::cat(terms.collect(), 1).sum_dim(0).div_scalar(pass.batch.len() as f32);
+        drop(pass);
+
+        let weights = || self.loss.terms.iter().map(|(weight, _)| *weight);
+        let values: Vec<f64> =
+            host::download(terms.clone().inner()).into_iter().map(f64::from).collect();
+        let losses =
+            Losses { total: weights().zip(&values).map(|(w, v)| w * v).sum(), terms: values };
+        if !differentiate {
+            return (losses, Vec::new());
+        }
+        let weights =
+            host::upload(weights().map(|w| w as f32).collect(), terms.dims(), &network.device());
+        let mut gradients = (terms * weights).sum().backward();
+        (losses, network.parameters().iter().map(|p| p.grad_remove(&mut gradients)).collect())
+    }
+}

@@ -1,0 +1,135 @@
+use burn::tensor::backend::Backend;
+use dynavelo_backend::{Rows, host};
+
+use crate::control::Controller;
+use crate::error::check_shape;
+use crate::solver::Problem;
+use crate::{Advance, Field, OdeError, Schedule, Solver, Span, Step, Stepping};
+
+/// The result of a solve.
+#[derive(Clone, Debug)]
+pub struct Solution<B: Backend> {
+    /// Each row's state at its end time.
+    pub end: Rows<B>,
+    /// The states at the positions given to [`solve_dense`].
+    pub dense: Vec<Rows<B>>,
+    /// The steps taken. As [`Stepping::Fixed`] they give the same result again.
+    pub schedule: Schedule,
+    /// How often the field was evaluated.
+    pub evaluations: usize,
+}
+
+/// Solves dz/dt = `field` from `start` over `span`.
+///
+/// On an autodiff backend, gradients flow back to `start`, the end times and whatever the field
+/// uses. Step sizes count as constants.
+pub fn solve<B: Backend>(
+    solver: &dyn Solver<B>,
+    stepping: &Stepping,
+    field: &dyn Field<B>,
+    start: Rows<B>,
+    span: &Span<B>,
+) -> Result<Solution<B>, OdeError> {
+    solve_dense(solver, stepping, field, start, span, &[])
+}
+
+/// As [`solve`], with the states at `positions`: ascending fractions of each row's span.
+///
+/// They are interpolated, so they do not change the steps.
+pub fn solve_dense<B: Backend>(
+    solver: &dyn Solver<B>,
+    stepping: &Stepping,
+    field: &dyn Field<B>,
+    start: Rows<B>,
+    span: &Span<B>,
+    positions: &[f64],
+) -> Result<Solution<B>, OdeError> {
+    check_shape("the end time", span.length.dims(), [start.dims()[0], 1])?;
+    if !(positions.is_sorted() && positions.iter().all(|s| (0.0..=1.0).contains(s))) {
+        return Err(OdeError::Positions(positions.to_vec()));
+    }
+    let (fixed, mut controller) = match stepping {
+        Stepping::Fixed(schedule) => (schedule.ends(), None),
+        Stepping::Adaptive(tolerance) => (&[][..], Some(Controller::new(*tolerance)?)),
+    };
+    let problem = Problem { field, span, evaluations: 0.into() };
+    let mut slope = problem.slope(0.0, start.clone());
+    check_shape("the field's value", slope.dims(), start.dims())?;
+    let (mut state, mut from) = (start, 0.0);
+    let (mut ends, mut dense) = (Vec::new(), Vec::new());
+
+    while from < 1.0 {
+        let to = match &mut controller {
+            Some(controller) => controller.propose(from)?,
+            None => fixed[ends.len()],
+        };
+        let step = problem.step(from, to);
+        let advance = solver.advance(&step, state.clone(), slope.clone());
+        if let Some(controller) = &mut controller {
+            let (error, power) = match solver.error(&step, &advance) {
+                Some(error) => (error, solver.order()),
+                None => {
+                    let halves = two_halves(solver, &problem, [from, to], &state, &slope);
+                    let richardson = 1.0 - 0.5_f64.powi(solver.order() as i32);
+                    ((halves - advance.state.clone()).div_scalar(richardson), solver.order() + 1)
+                }
+            };
+            if !controller.accepts(error, state.clone(), power) {
+                continue;
+            }
+        }
+        for position in positions[dense.len()..].iter().take_while(|s| **s <= to) {
+            let fraction = (position - from) / (to - from);
+            let own = solver.interpolate(&step, &state, &advance, fraction);
+            dense.push(own.unwrap_or_else(|| hermite(&step, &state, &slope, &advance, fraction)));
+        }
+        if to < 1.0 {
+            slope = step.end_slope(&advance);
+        }
+        ends.push(to);
+        (state, from) = (advance.state, to);
+    }
+
+    // A non-finite value never leaves the state, so one look at the end is enough.
+    let sums = host::download(host::constant(state.clone()).sum_dim(1));
+    if !sums.iter().all(|sum| sum.is_finite()) {
+        return Err(OdeError::BlowUp { position: 1.0 });
+    }
+    Ok(Solution {
+        end: state,
+        dense,
+        schedule: Schedule(ends),
+        evaluations: problem.evaluations.get(),
+    })
+}
+
+fn two_halves<B: Backend>(
+    solver: &dyn Solver<B>,
+    problem: &Problem<B>,
+    [from, to]: [f64; 2],
+    state: &Rows<B>,
+    slope: &Rows<B>,
+) -> Rows<B> {
+    let middle = from.midpoint(to);
+    let first = problem.step(from, middle);
+    let half = solver.advance(&first, state.clone(), slope.clone());
+    let slope = first.end_slope(&half);
+    solver.advance(&problem.step(middle, to), half.state, slope).state
+}
+
+fn hermite<B: Backend>(
+    step: &Step<B>,
+    state: &Rows<B>,
+    slope: &Rows<B>,
+    advance: &Advance<B>,
+    fraction: f64,
+) -> Rows<B> {
+    let (done, left) = (fraction, 1.0 - fraction);
+    let change =
+        (advance.state.clone() - state.clone()).mul_scalar(done * done * (1.0 + 2.0 * left));
+    let end_slope = step.end_slope(advance);
+    step.along(
+        state.clone() + change,
+        [(done * left * left, slope), (-done * done * left, &end_slope)],
+    )
+}

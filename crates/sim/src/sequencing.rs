@@ -1,0 +1,116 @@
+//! From the cells' true levels to what an experiment measures.
+
+use dynavelo_core::random::{Generator, Seed};
+use dynavelo_core::{Csr, Groups};
+use ndarray::{Array2, ArrayView1};
+use rand::RngExt;
+use rand_distr::{Poisson, StandardNormal};
+use rayon::prelude::*;
+
+use crate::network::Network;
+use crate::{Edge, SimError, SimSettings};
+
+const DEPTH_SPREAD: f32 = 0.25;
+const MOTIF_SCALE: f32 = 5.0;
+const MOTIF_NOISE: f32 = 0.5;
+const CELLS_AT_ONCE: usize = 1024;
+
+/// Measurements, and the truth behind them. Time is in lifetimes of a typical mRNA.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Simulation {
+    /// The cells' names.
+    pub cells: Vec<String>,
+    /// The genes' names, the TFs first.
+    pub genes: Vec<String>,
+    /// Spliced counts, cells × genes.
+    pub spliced: Csr,
+    /// Unspliced counts, cells × genes.
+    pub unspliced: Csr,
+    /// Motif scores with noise, cells × TFs.
+    pub motifs: Array2<f32>,
+    /// The rate of change of log1p of each gene's expected spliced count, at usual depth.
+    pub true_velocity: Array2<f32>,
+    /// The rate of change of each motif's expected score.
+    pub true_motif_velocity: Array2<f32>,
+    /// The time since each cell's path began.
+    pub true_time: Vec<f32>,
+    /// Each cell's type.
+    pub cell_types: Groups,
+    /// The exit that each cell's path went on to take, or `none`.
+    pub fates: Groups,
+    /// The true network.
+    pub edges: Vec<Edge>,
+}
+
+struct Measured {
+    cell: crate::dynamics::Cell,
+    spliced: Vec<f32>,
+    unspliced: Vec<f32>,
+    motifs: Vec<f32>,
+}
+
+/// Simulates and sequences cells. The result depends only on the settings.
+pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
+    settings.check()?;
+    let network = Network::new(settings)?;
+    let SimSettings { cells, genes, tfs, .. } = *settings;
+    let seed = Seed(settings.seed).named("cells").numbered(settings.replicate);
+    let (mut spliced, mut unspliced) = (Csr::empty(genes), Csr::empty(genes));
+    let [mut true_velocity, mut true_motif_velocity, mut motifs] =
+        [genes, tfs, tfs].map(|width| Array2::zeros((cells, width)));
+    let (mut true_time, mut cell_types, mut fates) = (Vec::new(), Vec::new(), Vec::new());
+    for first in (0..cells).step_by(CELLS_AT_ONCE) {
+        let rows = (first..cells.min(first + CELLS_AT_ONCE)).into_par_iter();
+        let measured: Vec<_> =
+            rows.map(|row| measure(&network, &mut seed.numbered(row).generator())).collect();
+        for (row, measured) in (first..).zip(measured) {
+            spliced.push_row(measured.spliced.into_iter().enumerate());
+            unspliced.push_row(measured.unspliced.into_iter().enumerate());
+            motifs.row_mut(row).assign(&ArrayView1::from(&measured.motifs));
+            for (index, (gene, levels)) in
+                network.genes.iter().zip(&measured.cell.levels).enumerate()
+            {
+                true_velocity[[row, index]] = gene.abundance * levels.spliced_velocity(gene)
+                    / (1.0 + gene.abundance * levels.spliced);
+                if index < tfs {
+                    true_motif_velocity[[row, index]] = MOTIF_SCALE * levels.activity_velocity();
+                }
+            }
+            true_time.push(measured.cell.time);
+            cell_types.push(measured.cell.cell_type);
+            fates.push(measured.cell.fate);
+        }
+    }
+    Ok(Simulation {
+        cells: (0..cells).map(|cell| format!("cell{cell}")).collect(),
+        genes: network.genes.iter().map(|gene| gene.name.clone()).collect(),
+        spliced,
+        unspliced,
+        motifs,
+        true_velocity,
+        true_motif_velocity,
+        true_time,
+        cell_types: Groups::new(&cell_types),
+        fates: Groups::new(&fates),
+        edges: network.edges(),
+    })
+}
+
+fn measure(network: &Network, random: &mut Generator) -> Measured {
+    let cell = network.cell(random);
+    let depth = (DEPTH_SPREAD * random.sample::<f32, _>(StandardNormal)).exp();
+    let mut count = |mean: f32| {
+        Poisson::new(f64::from(depth * mean)).map_or(0.0, |counts| random.sample(counts) as f32)
+    };
+    let counts = network.genes.iter().zip(&cell.levels).map(|(gene, levels)| {
+        // At steady state, splicing makes as many molecules as degradation removes.
+        let unspliced_abundance = gene.abundance * gene.degradation / gene.splicing;
+        (count(gene.abundance * levels.spliced), count(unspliced_abundance * levels.unspliced))
+    });
+    let (spliced, unspliced) = counts.unzip();
+    let scores =
+        cell.levels[..network.tfs].iter().map(|levels| MOTIF_SCALE * (levels.activity - 0.4));
+    let motifs =
+        scores.map(|score| score + MOTIF_NOISE * random.sample::<f32, _>(StandardNormal)).collect();
+    Measured { cell, spliced, unspliced, motifs }
+}

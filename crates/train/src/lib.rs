@@ -1,0 +1,19 @@
+//! The training loop and the checkpoint format, for any model.
+//!
+//! A model implements [`Objective`]. A [`Trainer`] then runs it one epoch at a time, with Adam, a
+//! validation split, a falling learning rate and early stopping. Its whole state fits into a
+//! [`Checkpoint`], from which training continues with the same result as without the break.
+
+mod checkpoint;
+mod error;
+mod progress;
+mod pytorch;
+mod settings;
+mod trainer;
+
+pub use checkpoint::{Checkpoint, FORMAT_VERSION, Stored, Tensors};
+pub use error::{CheckpointError, TrainError};
+pub use progress::{Epoch, Losses, Progress};
+pub use pytorch::{is_pytorch, read_pytorch};
+pub use settings::TrainSettings;
+pub use trainer::{Evaluation, Objective, Trainer, TrainerState};
