@@ -1,14 +1,14 @@
 //! Fused kernels for the Flex backend. Each entry point returns `None` for any other tensor.
 
+mod activations;
 mod dispatch;
-mod gelu;
 mod layers;
 mod matrix;
 mod perceptrons;
 mod rowwise;
 mod updates;
 
-pub(crate) use gelu::gelu;
+pub(crate) use activations::{gelu, softplus};
 pub(crate) use layers::{gate, linear, matmul};
 pub(crate) use perceptrons::perceptrons;
 pub(crate) use rowwise::{add_scaled, cosine_to, squared_distance, unit_rows};
@@ -19,10 +19,15 @@ pub(crate) use updates::{adam, welford};
 /// Only code inlined into the block gains, so it should use plain `for` loops.
 macro_rules! vectorised {
     ($body:block) => {
-        pulp::Arch::new().dispatch(
+        $crate::flex::dispatch_once(
             #[inline(always)]
             || $body,
         )
     };
 }
 use vectorised;
+
+/// The `FnOnce` bound matters: any other closure is called through a shim that is not inlined.
+fn dispatch_once<R>(block: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(block)
+}

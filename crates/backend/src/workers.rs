@@ -38,6 +38,11 @@ impl Workers {
         self.pools.len()
     }
 
+    /// Runs one job on one of the threads.
+    pub fn run<R: Send>(&self, job: impl FnOnce() -> R + Send) -> R {
+        self.pools[0].install(job)
+    }
+
     /// Runs `job` on every item and returns the results in the items' order.
     pub fn map<T: Send, R: Send>(&self, items: Vec<T>, job: impl Fn(T) -> R + Sync) -> Vec<R> {
         let pools = &self.pools[..self.pools.len().min(items.len())];

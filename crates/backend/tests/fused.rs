@@ -53,6 +53,8 @@ fn values_and_gradients_agree_at_awkward_sizes() {
         let shape = [rows, columns];
         assert_same_function([shape], |[x]| ops::gelu(x));
         assert_same_function([shape], |[x]| ops::gelu(x.mul_scalar(20.0)));
+        assert_same_function([shape], |[x]| ops::softplus(x));
+        assert_same_function([shape], |[x]| ops::softplus(x.mul_scalar(40.0)));
         assert_same_function([shape], |[x]| ops::unit_rows(x));
         assert_same_function([[columns, rows]], |[x]| ops::unit_rows(x.transpose()));
         assert_same_function([shape; 2], |[x, switch]| ops::gate(x, switch));

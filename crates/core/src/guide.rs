@@ -67,13 +67,15 @@ impl Guide {
 
     /// As [`Modality::gather`], with NaN where the velocity is unknown.
     pub fn gather(&self, rna: &Modality, cells: &[usize]) -> Vec<f32> {
-        let mut row = vec![f32::NAN; self.width];
-        let mut values = Vec::with_capacity(cells.len() * rna.columns().len());
-        for cell in cells {
-            for (gene, value) in self.genes.iter().zip(self.values.row(rna.rows()[*cell])) {
-                row[*gene] = *value;
-            }
-            values.extend(rna.columns().iter().map(|column| row[*column]));
+        let mut places = vec![None; self.width];
+        rna.columns().iter().enumerate().for_each(|(place, column)| places[*column] = Some(place));
+        let known =
+            self.genes.iter().enumerate().filter_map(|(at, gene)| Some((at, places[*gene]?)));
+        let (known, width): (Vec<_>, _) = (known.collect(), rna.columns().len());
+        let mut values = vec![f32::NAN; cells.len() * width];
+        for (cell, out) in cells.iter().zip(values.chunks_exact_mut(width)) {
+            let row = self.values.row(rna.rows()[*cell]);
+            known.iter().for_each(|(at, place)| out[*place] = row[*at]);
         }
         values
     }

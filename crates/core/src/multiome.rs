@@ -127,11 +127,16 @@ impl Modality {
 
     /// The values of these cells, row by row.
     pub fn gather(&self, cells: &[usize]) -> Vec<f32> {
-        let mut row = vec![0.0; self.matrix.features().len()];
-        let mut values = Vec::with_capacity(cells.len() * self.columns.len());
-        for cell in cells {
-            self.matrix.values().read_row(self.rows[*cell], &mut row);
-            values.extend(self.columns.iter().map(|column| row[*column]));
+        let (width, whole_width) = (self.columns.len(), self.matrix.features().len());
+        let whole_rows = self.columns.iter().copied().eq(0..whole_width);
+        let (mut values, mut row) = (vec![0.0; cells.len() * width], vec![0.0; whole_width]);
+        for (cell, out) in cells.iter().zip(values.chunks_exact_mut(width)) {
+            if whole_rows {
+                self.matrix.values().read_row(self.rows[*cell], out);
+            } else {
+                self.matrix.values().read_row(self.rows[*cell], &mut row);
+                out.iter_mut().zip(&self.columns).for_each(|(value, column)| *value = row[*column]);
+            }
         }
         values
     }

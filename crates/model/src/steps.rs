@@ -7,19 +7,19 @@ use std::num::NonZeroUsize;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
-use dynavelo_ode::{DOPRI5, EULER, OdeError, RK4, Schedule, Span, Stepping, TSIT5, Tableau, solve};
+use dynavelo_ode::{
+    DOPRI5, EULER, OdeError, RK4, Schedule, Span, Stepping, TSIT5, Tableau, Tolerance, solve,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Draw, Network};
 
-const MOST_STEPS: usize = 100;
-
-pub(crate) const PREDICTION_METHOD: Method = Method::Tsit5;
-/// A quarter of the promised 1e-3, since only some cells are probed.
-pub(crate) const PREDICTION_TOLERANCE: f32 = 2.5e-4;
-pub(crate) const TRAINING_METHOD: Method = Method::Tsit5;
+const MOST_ATTEMPTS: usize = 400;
 /// Far below the noise of a posterior sample, so the network cannot learn to use the error.
-pub(crate) const TRAINING_TOLERANCE: f32 = 1e-2;
+const TRAINING_TOLERANCE: f64 = 1e-2;
+/// The largest error in any coordinate: a quarter of the promised 1e-3, as only some cells are probed.
+const PREDICTION_ERROR: f32 = 2.5e-4;
+const PREDICTION_TOLERANCES: [f64; 7] = [1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6];
 
 /// A solver with its steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,29 +74,42 @@ impl Integrator {
         Ok(solve(self.method.tableau(), &stepping, network, draw.start, &Span::to(draw.time))?.end)
     }
 
-    /// The fewest equal steps, from `at_least` on, that keep every coordinate of z(t) within
-    /// `tolerance` of a solve with twice as many steps of a fifth-order method.
-    pub(crate) fn calibrated<B: Backend>(
+    /// Steps that are good enough for training on cells like these.
+    pub(crate) fn for_training<B: Backend>(
         network: &Network<B>,
         draw: &Draw<B>,
-        method: Method,
-        at_least: usize,
-        tolerance: f32,
     ) -> Result<Self, OdeError> {
-        let end = |method, steps| Self::uniform(method, steps).solve(network, draw.clone());
-        let mut steps = at_least.max(1);
-        while steps <= MOST_STEPS {
-            if let (Ok(found), Ok(finer)) = (end(method, steps), end(Method::Tsit5, 2 * steps)) {
-                let errors = host::download((found - finer.clone()).abs());
-                // Rounding alone moves a large coordinate by more than the tolerance.
-                let rounding =
-                    host::download(finer.abs().max_dim(0)).into_iter().fold(0.0, f32::max) * 4e-6;
-                if errors.iter().all(|error| *error <= tolerance.max(rounding)) {
-                    return Ok(Self::uniform(method, steps));
-                }
+        Ok(Self::controlled(network, draw, TRAINING_TOLERANCE)?.0)
+    }
+
+    /// Steps whose end states change by very little when each step is halved.
+    pub(crate) fn for_prediction<B: Backend>(
+        network: &Network<B>,
+        draw: &Draw<B>,
+    ) -> Result<Self, OdeError> {
+        let mut tolerances = PREDICTION_TOLERANCES.into_iter();
+        loop {
+            let tolerance = tolerances.next().expect("the loop ends with the last");
+            let (integrator, end) = Self::controlled(network, draw, tolerance)?;
+            let finer = Self { schedule: integrator.schedule.halved(), ..integrator };
+            let errors = host::download(end - finer.solve(network, draw.clone())?);
+            // Past the last tolerance, what is left is rounding.
+            if errors.iter().all(|error| error.abs() <= PREDICTION_ERROR) || tolerances.len() == 0 {
+                return Ok(integrator);
             }
-            steps += 1 + steps / 8;
         }
-        Err(OdeError::TooManySteps { limit: MOST_STEPS, position: 1.0 })
+    }
+
+    fn controlled<B: Backend>(
+        network: &Network<B>,
+        draw: &Draw<B>,
+        tolerance: f64,
+    ) -> Result<(Self, Rows<B>), OdeError> {
+        let method = Method::Tsit5;
+        let tolerance =
+            Tolerance { max_steps: MOST_ATTEMPTS, first_step: 1.0, ..Tolerance::new(tolerance) };
+        let (stepping, span) = (Stepping::Adaptive(tolerance), Span::to(draw.time.clone()));
+        let solution = solve(method.tableau(), &stepping, network, draw.start.clone(), &span)?;
+        Ok((Self { method, schedule: solution.schedule }, solution.end))
     }
 }

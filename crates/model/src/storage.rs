@@ -10,7 +10,6 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use crate::steps::{PREDICTION_METHOD, PREDICTION_TOLERANCE};
 use crate::{Architecture, Draw, Integrator, Model, ModelError, Network};
 
 pub(crate) const KIND: &str = "dynavelo";
@@ -53,13 +52,7 @@ impl<B: Backend> Model<B> {
         }
         let network =
             network_of(&read_pytorch(path, "model_state_dict")?, device).map_err(damaged)?;
-        let integrator = Integrator::calibrated(
-            &network,
-            &wide_draw(&network),
-            PREDICTION_METHOD,
-            1,
-            PREDICTION_TOLERANCE,
-        )?;
+        let integrator = Integrator::for_prediction(&network, &wide_draw(&network))?;
         Ok(Self { network, integrator, features: None, settings: serde_json::Value::Null })
     }
 

@@ -14,13 +14,15 @@ use dynavelo_train::{
 };
 
 use crate::model::feature_names;
-use crate::steps::{PREDICTION_METHOD, PREDICTION_TOLERANCE, TRAINING_METHOD, TRAINING_TOLERANCE};
+
 use crate::storage::{Description, KIND, Unfinished, under, within};
-use crate::{Architecture, BatchLoss, Integrator, Loss, Model, ModelError, Network, Sizes};
+use crate::{
+    Architecture, BatchLoss, Draw, Integrator, Loss, Method, Model, ModelError, Network, Sizes,
+};
 
 const STEPS_BETWEEN_CALIBRATIONS: usize = 25;
 const TRAINING_PROBE_CELLS: usize = 32;
-const FINAL_PROBE_CELLS: usize = 2048;
+const FINAL_PROBE_CELLS: usize = 512;
 const ADAM_PREFIXES: [&str; 3] = ["current.", "first_moment.", "second_moment."];
 
 /// A fit in progress. The same seed gives the same model, on any number of threads.
@@ -47,7 +49,7 @@ impl<'a, B: Backend> Training<'a, B> {
         let state = TrainerState::new(
             architecture.initial(Seed(settings.seed).named("weights"), &compute.device),
         );
-        let integrator = Integrator::uniform(TRAINING_METHOD, 1);
+        let integrator = Integrator::uniform(Method::Tsit5, 1);
         Ok(Self {
             trainer: Trainer::new(settings, data.cells_by_name(), &compute.workers)?,
             integrators: [integrator.clone(), integrator.clone()],
@@ -121,27 +123,16 @@ impl<'a, B: Backend> Training<'a, B> {
         let probes: Vec<usize> =
             cells.iter().copied().step_by(cells.len().div_ceil(FINAL_PROBE_CELLS)).collect();
         let seed = Seed(self.trainer.settings().seed).named("probe");
-        let needs =
-            compute.workers.map(probes.chunks(256).enumerate().collect(), |(index, cells)| {
-                let posterior = model.network.encode(&model.network.inputs(data, cells));
-                let mut draw =
-                    posterior.sample(&mut generators(seed.numbered(index), 0..cells.len()));
-                // Any cell's time may be drawn near one, where the error is largest.
-                draw.time = draw.time.ones_like();
-                Integrator::calibrated(
-                    &model.network,
-                    &draw,
-                    PREDICTION_METHOD,
-                    1,
-                    PREDICTION_TOLERANCE,
-                )
-            });
-        let needs = needs
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|e| self.diverged(unsolvable(e)))?;
-        model.integrator =
-            needs.into_iter().max_by_key(Integrator::steps).expect("there are cells");
+        let integrator = compute.workers.run(|| {
+            let posterior = model.network.encode(&model.network.inputs(data, &probes));
+            let (mean, sample) =
+                (posterior.mean(), posterior.sample(&mut generators(seed, 0..probes.len())));
+            let both = |mean, sample| Rows::cat(vec![mean, sample], 0);
+            let draw =
+                Draw { start: both(mean.start, sample.start), time: both(mean.time, sample.time) };
+            Integrator::for_prediction(&model.network, &draw)
+        });
+        model.integrator = integrator.map_err(|error| self.diverged(unsolvable(error)))?;
         Ok(model)
     }
 
@@ -271,14 +262,14 @@ impl<B: Backend> Objective<B> for Elbo<'_, B> {
         if !self.fixed && step.is_multiple_of(STEPS_BETWEEN_CALIBRATIONS) {
             let BatchLoss { data, compute, .. } = self.batch_loss;
             let probes = &cells[..cells.len().min(TRAINING_PROBE_CELLS)];
-            let fewer = self.integrator.steps() - 1;
-            let mut found = compute.workers.map(vec![probes], |cells| {
-                let draw = network
-                    .encode(&network.inputs(data, cells))
-                    .sample(&mut generators(seed, 0..cells.len()));
-                Integrator::calibrated(&network, &draw, TRAINING_METHOD, fewer, TRAINING_TOLERANCE)
+            let integrator = compute.workers.run(|| {
+                let posterior = network.encode(&network.inputs(data, probes));
+                Integrator::for_training(
+                    &network,
+                    &posterior.sample(&mut generators(seed, 0..probes.len())),
+                )
             });
-            self.integrator = found.remove(0).map_err(unsolvable)?;
+            self.integrator = integrator.map_err(unsolvable)?;
         }
         self.evaluate(&network, cells, seed, true)
     }

@@ -5,7 +5,6 @@ use dynavelo_backend::{Rows, host};
 
 use crate::{OdeError, Tolerance};
 
-const FIRST_STEP: f64 = 0.1;
 const SMALLEST_STEP: f64 = 1e-9;
 
 pub(crate) struct Controller {
@@ -20,13 +19,13 @@ impl Controller {
         if !(absolute > 0.0 && relative >= 0.0) {
             return Err(OdeError::Tolerance { absolute, relative });
         }
-        Ok(Self { tolerance, size: FIRST_STEP, attempts: 0 })
+        Ok(Self { tolerance, size: tolerance.first_step, attempts: 0 })
     }
 
     /// Where the next attempt from `position` ends.
     pub fn propose(&mut self, position: f64) -> Result<f64, OdeError> {
         let limit = self.tolerance.max_steps;
-        if self.size < SMALLEST_STEP {
+        if self.size < SMALLEST_STEP || self.size.is_nan() {
             return Err(OdeError::BlowUp { position });
         } else if self.attempts == limit {
             return Err(OdeError::TooManySteps { limit, position });

@@ -19,9 +19,9 @@ impl Stepping {
         Self::Fixed(Schedule::uniform(NonZeroUsize::new(steps).unwrap_or(NonZeroUsize::MIN)))
     }
 
-    /// Error control with `tolerance` as both tolerances, and at most 10,000 steps.
+    /// Error control with [`Tolerance::new`].
     pub fn adaptive(tolerance: f64) -> Self {
-        Self::Adaptive(Tolerance { absolute: tolerance, relative: tolerance, max_steps: 10_000 })
+        Self::Adaptive(Tolerance::new(tolerance))
     }
 }
 
@@ -35,6 +35,15 @@ pub struct Tolerance {
     pub relative: f64,
     /// The most steps to try, rejected ones included.
     pub max_steps: usize,
+    /// The size of the first attempt, as a fraction of the span.
+    pub first_step: f64,
+}
+
+impl Tolerance {
+    /// `tolerance` as both parts, at most 10,000 steps, and a first attempt of a tenth.
+    pub fn new(tolerance: f64) -> Self {
+        Self { absolute: tolerance, relative: tolerance, max_steps: 10_000, first_step: 0.1 }
+    }
 }
 
 /// Where each step ends, as fractions of the span that rise to one.
@@ -47,6 +56,12 @@ impl Schedule {
     pub fn uniform(steps: NonZeroUsize) -> Self {
         let steps = steps.get();
         Self((1..=steps).map(|step| step as f64 / steps as f64).collect())
+    }
+
+    /// Each step split in two.
+    pub fn halved(&self) -> Self {
+        let starts = [0.0].into_iter().chain(self.0.iter().copied());
+        Self(starts.zip(&self.0).flat_map(|(start, end)| [start.midpoint(*end), *end]).collect())
     }
 
     /// The end of each step.

@@ -237,7 +237,7 @@ fn failures_are_errors() {
     assert_abs_diff_eq!(position, 0.5, epsilon = 1e-3);
     assert!(matches!(pole(&Stepping::uniform(20), two(), &[]), OdeError::BlowUp { .. }));
     assert!(matches!(pole(&adaptive, matrix([[f64::NAN]]), &[]), OdeError::BlowUp { .. }));
-    let few = Stepping::Adaptive(Tolerance { absolute: 1e-9, relative: 0.0, max_steps: 5 });
+    let few = Stepping::Adaptive(Tolerance { max_steps: 5, ..Tolerance::new(1e-9) });
     assert!(matches!(pole(&few, matrix([[0.9]]), &[]), OdeError::TooManySteps { limit: 5, .. }));
     assert!(matches!(pole(&adaptive, ends(), &[]), OdeError::Shape { .. }));
     assert!(matches!(pole(&adaptive, two(), &[0.5, 0.1]), OdeError::Positions(_)));

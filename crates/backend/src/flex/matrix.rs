@@ -2,7 +2,7 @@
 
 use burn::tensor::TensorData;
 use burn_flex::FlexTensor;
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2, Order, RawArrayViewMut, ShapeBuilder};
 
 use super::vectorised;
 
@@ -70,12 +70,20 @@ impl Matrix {
 impl From<Array2<f32>> for Matrix {
     fn from(array: Array2<f32>) -> Self {
         let (rows, columns) = array.dim();
-        let array = match array.is_standard_layout() {
-            true => array,
-            false => array.as_standard_layout().into_owned(),
-        };
-        Self::new(array.into_raw_vec_and_offset().0, [rows, columns])
+        let by_rows = array.is_standard_layout();
+        let values = array.into_raw_vec_and_offset().0;
+        Self::new(
+            if by_rows { values } else { transposed(&values, [columns, rows]) },
+            [rows, columns],
+        )
     }
+}
+
+/// The transpose of row-major values.
+fn transposed(values: &[f32], [rows, columns]: [usize; 2]) -> Vec<f32> {
+    let mut result = vec![0.0; values.len()];
+    transpose::transpose(values, &mut result, columns, rows);
+    result
 }
 
 /// `rows` copies of a one-row matrix.
@@ -87,27 +95,52 @@ pub fn repeated(row: &Matrix, rows: usize) -> Array2<f32> {
 /// The product, stored so that the larger operand need not be rearranged.
 pub fn product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
     let by_columns = right.strides()[1] != 1 && right.len() > left.len();
-    let mut result = Array2::zeros((left.nrows(), right.ncols()).set_f(by_columns));
-    add_product(result.view_mut(), left, right);
-    result
+    product_in(if by_columns { Order::ColumnMajor } else { Order::RowMajor }, left, right)
 }
 
-/// `sum += left · right`, on the calling thread.
+/// The product, stored in `order`.
+#[allow(unsafe_code)]
+pub fn product_in(order: Order, left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
+    let mut result = Array2::uninit((left.nrows(), right.ncols()).set_f(order.is_column_major()));
+    // SAFETY: the view is of an owned array, and without `add` gemm writes every element and reads
+    // none. Zeroing first would cost a pass over the memory.
+    unsafe {
+        multiply(result.raw_view_mut().cast(), false, left, right);
+        result.assume_init()
+    }
+}
+
+/// `sum += left · right`.
 #[allow(unsafe_code)]
 pub fn add_product(mut sum: ArrayViewMut2<f32>, left: ArrayView2<f32>, right: ArrayView2<f32>) {
+    // SAFETY: a mutable view is initialised, and cannot overlap the other two.
+    unsafe { multiply(sum.raw_view_mut(), true, left, right) }
+}
+
+/// Writes or adds the product to `out`, on the calling thread.
+///
+/// # Safety
+/// `out` must be writable, overlap neither operand, and be initialised if `add`.
+#[allow(unsafe_code)]
+unsafe fn multiply(
+    mut out: RawArrayViewMut<f32, Ix2>,
+    add: bool,
+    left: ArrayView2<f32>,
+    right: ArrayView2<f32>,
+) {
     let ((rows, inner), columns) = (left.dim(), right.ncols());
-    assert_eq!((sum.dim(), right.nrows()), ((rows, columns), inner));
+    assert_eq!((out.dim(), right.nrows()), ((rows, columns), inner));
     // SAFETY: gemm has only a raw-pointer interface. Each pointer comes with the strides of its own
-    // view, the shapes agree, and the mutable view cannot overlap the other two.
+    // view, and the shapes agree.
     unsafe {
         gemm::gemm(
             rows,
             columns,
             inner,
-            sum.as_mut_ptr(),
-            sum.strides()[1],
-            sum.strides()[0],
-            true,
+            out.as_mut_ptr(),
+            out.strides()[1],
+            out.strides()[0],
+            add,
             left.as_ptr(),
             left.strides()[1],
             left.strides()[0],

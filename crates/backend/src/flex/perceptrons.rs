@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use burn::tensor::backend::Backend;
-use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
+use ndarray::{Array2, Order, ShapeBuilder, s};
 
+use super::activations::{Gelu, activate};
 use super::dispatch::{Kernel, run};
-use super::gelu::activate;
-use super::matrix::{Matrix, add_product, sum_pairs};
+use super::matrix::{Matrix, add_product, product_in, sum_pairs};
 use super::vectorised;
 use crate::Rows;
 use crate::ops::Perceptrons;
@@ -37,10 +37,11 @@ impl Kernel<5> for Blocks {
     fn forward(&self, inputs: &[Matrix; 5], tracked: bool) -> (Matrix, Self::Saved) {
         let [input, hidden_weight, hidden_bias, output_weight, output_bias] = inputs;
         let rows = input.shape()[0];
-        let mut hidden = bias_by_columns(hidden_bias, rows);
-        add_product(hidden.view_mut(), input.view(), hidden_weight.view());
-        let slopes = activate(values_mut(&mut hidden), tracked);
-        let mut output = bias_by_columns(output_bias, rows);
+        let mut hidden = product_in(Order::ColumnMajor, input.view(), hidden_weight.view());
+        add_by_columns(&mut hidden, hidden_bias);
+        let slopes = activate::<Gelu>(values_mut(&mut hidden), tracked);
+        let mut output = Array2::zeros((rows, output_bias.shape()[1]).f());
+        add_by_columns(&mut output, output_bias);
         for (units, outputs) in &self.0 {
             let (units, outputs) = (s![.., units.clone()], s![.., outputs.clone()]);
             add_product(
@@ -79,8 +80,8 @@ impl Kernel<5> for Blocks {
                 }
             }
         });
-        let by_input = product_by_columns(by_hidden.view(), hidden_weight.view().t());
-        let by_hidden_weight = product_by_columns(input.view().t(), by_hidden.view());
+        let by_input = product_in(Order::ColumnMajor, by_hidden.view(), hidden_weight.view().t());
+        let by_hidden_weight = product_in(Order::RowMajor, input.view().t(), by_hidden.view());
         [
             by_input.into(),
             by_hidden_weight.into(),
@@ -92,18 +93,16 @@ impl Kernel<5> for Blocks {
     }
 }
 
-fn product_by_columns(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
-    let mut result = Array2::zeros((left.nrows(), right.ncols()).f());
-    add_product(result.view_mut(), left, right);
-    result
-}
-
-fn bias_by_columns(bias: &Matrix, rows: usize) -> Array2<f32> {
-    let mut values = Vec::with_capacity(rows * bias.values().len());
-    for value in bias.values() {
-        values.extend(std::iter::repeat_n(*value, rows));
-    }
-    Array2::from_shape_vec((rows, bias.values().len()).f(), values).expect("sized above")
+/// Adds a one-row matrix to every row of a column-major one.
+fn add_by_columns(array: &mut Array2<f32>, bias: &Matrix) {
+    let rows = array.nrows();
+    vectorised!({
+        for (column, bias) in values_mut(array).chunks_exact_mut(rows).zip(bias.values()) {
+            for value in column {
+                *value += bias;
+            }
+        }
+    });
 }
 
 fn values_mut(array: &mut Array2<f32>) -> &mut [f32] {

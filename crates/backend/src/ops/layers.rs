@@ -27,6 +27,7 @@ pub fn gelu<B: Backend>(input: Rows<B>) -> Rows<B> {
 /// `ln(1 + exp(input))`, without overflow.
 pub fn softplus<B: Backend>(input: Rows<B>) -> Rows<B> {
     const LINEAR_ABOVE: f32 = 20.0;
+    fused!(softplus(&input));
     input.clone().clamp_max(LINEAR_ABOVE).exp().log1p() + relu(input.sub_scalar(LINEAR_ABOVE))
 }
 

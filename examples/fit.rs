@@ -1,0 +1,28 @@
+//! Fits a simulated multiome from Rust, predicts its cells, and saves the model.
+#![allow(clippy::print_stdout)]
+
+use dynavelo::backend::Compute;
+use dynavelo::model::{Loss, Sampling, Training};
+use dynavelo::sim::{SimSettings, simulate};
+use dynavelo::train::TrainSettings;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let simulation =
+        simulate(&SimSettings { cells: 600, genes: 200, tfs: 20, ..Default::default() })?;
+    let (data, guide) = dynavelo::model_input(&simulation)?;
+
+    let compute = Compute::for_default_backend(None)?;
+    let loss = Loss::paper(&data, guide, Some(&simulation.cell_types), Default::default())?;
+    let settings = TrainSettings { max_epochs: 40, ..Default::default() };
+    let model = Training::new(&data, loss, Default::default(), settings, &compute)?.run()?;
+
+    for chunk in model.predict(&data, Sampling::default(), &compute)? {
+        let chunk = chunk?;
+        let (name, velocity) = (data.cell_name(chunk.cells.start), &chunk.velocities[0]);
+        println!("{name}: {} changes at {:+.3}", simulation.genes[0], velocity.mean[[0, 0]]);
+    }
+    let path = std::env::temp_dir().join("dynavelo-example.safetensors");
+    model.save(&path)?;
+    println!("saved {}", path.display());
+    Ok(())
+}

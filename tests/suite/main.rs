@@ -1,0 +1,8 @@
+//! Tests that span several crates. They share one binary, because each takes long to link.
+
+mod common;
+mod oracle;
+mod prediction;
+mod shared_data;
+mod simulator;
+mod training;

@@ -1,0 +1,205 @@
+//! Against 64-bit values for a checkpoint in the authors' format; see oracle/README.md.
+
+use std::collections::BTreeMap;
+
+use burn::tensor::backend::Backend;
+use dynavelo::backend::{Rows, host};
+use dynavelo::core::Kind;
+use dynavelo::io::{AnnData, Axis, Column};
+use dynavelo::model::beta::Beta;
+use dynavelo::model::{BatchLoss, Draw, Loss, Model, Sampling};
+use dynavelo::{Inputs, Monitor, PredictJob};
+
+use crate::common::{Flex, NdArray, oracle_file, relative_error, threads};
+
+fn expected() -> BTreeMap<String, Vec<f64>> {
+    let bytes = std::fs::read(oracle_file("expected.safetensors")).unwrap();
+    let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
+    tensors
+        .into_iter()
+        .map(|(name, view)| (name, bytemuck::pod_collect_to_vec(view.data())))
+        .collect()
+}
+
+fn inputs() -> Inputs {
+    Inputs {
+        motifs: Some((&oracle_file("motif.h5ad")).into()),
+        ..Inputs::new(&oracle_file("rna.h5ad"))
+    }
+}
+
+/// Every value that the model can be asked for, under the oracle's names.
+fn computed<B: Backend>(shard_rows: usize) -> BTreeMap<String, Vec<f32>> {
+    let mut compute = threads::<B>(2);
+    compute.shard_rows = shard_rows;
+    let loaded = inputs().load(&Monitor::default()).unwrap();
+    let model = Model::<B>::load(&oracle_file("checkpoint.pth"), &compute.device).unwrap();
+    let (data, network, cells) = (&loaded.data, &model.network, (0..40).collect::<Vec<_>>());
+
+    let posterior = network.encode(&network.inputs(data, &cells));
+    let outputs = network.flow(posterior.mean(), &model.integrator).unwrap();
+    let tensors: [(&str, &Rows<B>); 11] = [
+        ("posterior.z0_mean", &posterior.start_mean),
+        ("posterior.z0_std", &posterior.start_std),
+        ("posterior.alpha", &posterior.alpha),
+        ("posterior.beta", &posterior.beta),
+        ("forward.time", &posterior.mean().time),
+        ("forward.z", &outputs.latent),
+        ("forward.vz", &outputs.latent_velocity),
+        ("forward.x", &outputs.decoded[0].state),
+        ("forward.vx", &outputs.decoded[0].velocity),
+        ("forward.y", &outputs.decoded[1].state),
+        ("forward.vy", &outputs.decoded[1].velocity),
+    ];
+    let mut values: BTreeMap<_, _> =
+        tensors.map(|(name, tensor)| (name.to_string(), host::download(tensor.clone()))).into();
+    values.insert(
+        "forward.time_std".into(),
+        posterior.times().iter().map(|time| time.std() as f32).collect(),
+    );
+
+    let guide = loaded.files[0].guide("velocity").unwrap();
+    let loss =
+        Loss::paper(data, guide, Some(&loaded.labels.unwrap().1), Default::default()).unwrap();
+    let names = loss.weights().into_iter().map(|(name, _)| name).chain(["total".into()]);
+    let noise: Vec<f32> = expected()["loss.z0_noise"].iter().map(|value| *value as f32).collect();
+    let batch_loss = BatchLoss { data, loss, compute: &compute };
+    let result =
+        batch_loss.evaluate(network, &model.integrator, &cells, true, |posterior, rows| {
+            let noise = host::upload(
+                noise[rows.start * 12..rows.end * 12].to_vec(),
+                [rows.len(), 12],
+                &compute.device,
+            );
+            Draw {
+                start: posterior.start_mean.clone() + posterior.start_std.clone() * noise,
+                time: posterior.mean().time,
+            }
+        });
+    let (losses, gradients) = result.unwrap();
+    let losses = losses.terms.into_iter().chain([losses.total]);
+    values.extend(
+        names.zip(losses).map(|(name, value)| (format!("loss.{name}"), vec![value as f32])),
+    );
+    let gradients: Vec<_> = gradients
+        .into_iter()
+        .map(|parts| parts.into_iter().reduce(|a, b| a + b).unwrap())
+        .collect();
+    let gradients = network.architecture().export(&gradients);
+    values.extend(
+        gradients.into_iter().map(|(name, stored)| (format!("gradient.{name}"), stored.values)),
+    );
+    values
+}
+
+#[allow(clippy::print_stdout, reason = "the figure in docs/validation.md")]
+fn matches_oracle<B: Backend>() {
+    let mut expected = expected();
+    let prefixes = ["posterior.", "forward.", "loss.", "gradient."];
+    expected.retain(|name, _| {
+        name != "loss.z0_noise" && prefixes.iter().any(|prefix| name.starts_with(prefix))
+    });
+    // One shard, and three uneven ones.
+    for shard_rows in [64, 17] {
+        let computed = computed::<B>(shard_rows);
+        assert!(computed.keys().eq(expected.keys()));
+        let errors = expected
+            .iter()
+            .map(|(name, expected)| (relative_error(&computed[name], expected), name));
+        let (worst, name) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+        println!("{}: {name} is off by {worst:.1e}", B::name(&Default::default()));
+        assert!(worst < 1e-4, "{name} is off by {worst}");
+    }
+}
+
+#[test]
+fn flex_matches() {
+    matches_oracle::<Flex>();
+}
+
+#[test]
+fn ndarray_matches() {
+    matches_oracle::<NdArray>();
+}
+
+/// Through the gradient graph, for each row on its own scale.
+fn beta_gradients_match<B: Backend>() {
+    for row in expected()["beta_sample_gradient"].chunks(5) {
+        let scalar = |value: f64| {
+            host::upload::<burn::backend::Autodiff<B>>(
+                vec![value as f32],
+                [1, 1],
+                &Default::default(),
+            )
+        };
+        let (alpha, beta) = (scalar(row[0]).require_grad(), scalar(row[1]).require_grad());
+        let posterior = dynavelo::model::Posterior {
+            start_mean: scalar(0.0),
+            start_std: scalar(1.0),
+            alpha,
+            beta,
+        };
+        let time = posterior.of_time(|_, beta: Beta| (row[2], beta.sample_gradient(row[2])));
+        let gradients = time.sum().backward();
+        for (shape, expected) in [posterior.alpha, posterior.beta].into_iter().zip(&row[3..]) {
+            let found = host::download(shape.grad(&gradients).unwrap());
+            assert!(relative_error(&found, &[*expected]) < 1e-5, "{found:?} for {row:?}");
+        }
+    }
+}
+
+#[test]
+fn beta_sample_gradients_match() {
+    beta_gradients_match::<Flex>();
+    beta_gradients_match::<NdArray>();
+}
+
+#[test]
+#[allow(clippy::print_stdout, reason = "the figure in docs/validation.md")]
+fn predicting_the_posterior_means_writes_the_oracles_values() {
+    let folder = tempfile::tempdir().unwrap();
+    let sampling = Sampling { samples: 0, seed: 0 };
+    let output = folder.path().to_path_buf().into();
+    let job =
+        PredictJob { model: oracle_file("checkpoint.pth"), inputs: inputs(), sampling, output };
+    dynavelo::predict(&job, &threads::<Flex>(2), &Monitor::default()).unwrap();
+
+    let open = |name: &str| AnnData::open(&(&folder.path().join(name)).into(), Kind::Rna).unwrap();
+    let (rna, motif, expected) = (open("rna.h5ad"), open("motif.h5ad"), expected());
+    let layer = |file: &AnnData, name| {
+        file.matrix(Some(name)).unwrap().values().to_dense().into_iter().collect()
+    };
+    let embedding = |name| motif.embedding(name).unwrap().into_iter().collect();
+    let column = |name| match rna.column(Axis::Cells, name).unwrap() {
+        Column::Numbers(values) => values.into_iter().map(|value| value as f32).collect(),
+        other => panic!("{other:?}"),
+    };
+    let written: [(&str, Vec<f32>); 9] = [
+        ("forward.x", layer(&rna, "x_pred_mean")),
+        ("forward.vx", layer(&rna, "vx_pred_mean")),
+        ("forward.y", layer(&motif, "y_pred_mean")),
+        ("forward.vy", layer(&motif, "vy_pred_mean")),
+        ("forward.z", embedding("z_mean")),
+        ("forward.vz", embedding("vz_mean")),
+        ("posterior.z0_mean", embedding("z0_mean")),
+        ("forward.time", column("latent_time_mean")),
+        ("forward.time_std", column("latent_time_std")),
+    ];
+    let worst = written
+        .iter()
+        .map(|(name, found)| relative_error(found, &expected[*name]))
+        .fold(0.0, f64::max);
+    println!("predict is off by {worst:.1e}");
+    assert!(worst < 1e-3);
+}
+
+#[test]
+fn a_truncated_pth_file_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, whole) =
+        (folder.path().join("model.pth"), std::fs::read(oracle_file("checkpoint.pth")).unwrap());
+    for length in (0..whole.len()).step_by(997) {
+        std::fs::write(&path, &whole[..length]).unwrap();
+        assert!(Model::<Flex>::load(&path, &Default::default()).is_err());
+    }
+}

@@ -1,0 +1,120 @@
+use std::sync::atomic::AtomicBool;
+
+use burn::tensor::backend::Backend;
+use dynavelo::backend::{Rows, host};
+use dynavelo::core::Multiome;
+use dynavelo::core::random::Seed;
+use dynavelo::model::{Loss, Model, ModelError, Training};
+use dynavelo::ode::{DOPRI5, Span, Stepping, solve};
+use dynavelo::sim::{SimSettings, simulate};
+use dynavelo::train::{TrainError, TrainSettings};
+
+use crate::common::{Flex, NdArray, epochs, predict, small_multiome, small_training, threads};
+
+fn weights<B: Backend>(model: &Model<B>) -> Vec<f32> {
+    model.network.parameters().iter().cloned().flat_map(host::download).collect()
+}
+
+fn is_repeatable<B: Backend>() {
+    let input = small_multiome();
+    let run = |count, seed| {
+        let compute = threads::<B>(count);
+        let settings = TrainSettings { seed, batch_size: 200, ..epochs(6) };
+        let mut training = small_training(&input, settings, &compute);
+        let model = training.run().unwrap();
+        (weights(&model), training.progress().clone(), predict(&model, &input.0, 3, &compute))
+    };
+    let first = run(1, 0);
+    assert!([2, 3, 8].into_iter().all(|count| run(count, 0) == first));
+    assert_ne!(run(2, 1).0, first.0);
+}
+
+#[test]
+fn a_seed_fixes_the_result_at_any_thread_count() {
+    is_repeatable::<Flex>();
+    is_repeatable::<NdArray>();
+}
+
+#[test]
+fn both_backends_learn_alike() {
+    fn losses<B: Backend>() -> [f64; 2] {
+        let (input, compute) = (small_multiome(), threads::<B>(2));
+        let mut training = small_training(&input, epochs(40), &compute);
+        training.run().unwrap();
+        [training.progress().untrained_loss, training.progress().epochs[39].validation.total]
+    }
+    let ([untrained, flex], [_, ndarray]) = (losses::<Flex>(), losses::<NdArray>());
+    assert!(flex < 0.7 * untrained, "{untrained} became {flex}");
+    approx::assert_abs_diff_eq!(flex, ndarray, epsilon = 0.01 * untrained);
+}
+
+#[test]
+fn a_resumed_fit_equals_an_unbroken_one() {
+    let (input, compute, folder) =
+        (small_multiome(), threads::<Flex>(2), tempfile::tempdir().unwrap());
+    let start = |settings| small_training(&input, settings, &compute);
+    let path = folder.path().join("checkpoint");
+
+    let mut broken = start(epochs(20));
+    let best = broken.run().unwrap();
+    assert!(!broken.epoch(&AtomicBool::new(true)).unwrap());
+    broken.save(&path, "cells").unwrap();
+    assert_eq!(weights(&Model::<Flex>::load(&path, &compute.device).unwrap()), weights(&best));
+
+    let (mut resumed, mut unbroken) = (start(epochs(40)), start(epochs(40)));
+    resumed.resume(&path, "cells").unwrap();
+    assert_eq!(resumed.progress().epochs.len(), 20);
+    assert_eq!(weights(&resumed.run().unwrap()), weights(&unbroken.run().unwrap()));
+    assert_eq!(resumed.progress(), unbroken.progress());
+
+    assert!(matches!(
+        start(epochs(40)).resume(&path, "other cells"),
+        Err(ModelError::CannotResume(_))
+    ));
+    let reseeded = start(TrainSettings { seed: 5, ..epochs(40) }).resume(&path, "cells");
+    assert!(reseeded.unwrap_err().to_string().contains("its seed is 0, not 5"));
+}
+
+#[test]
+fn a_runaway_loss_is_an_error() {
+    let (input, compute) = (small_multiome(), threads::<Flex>(2));
+    for learning_rate in [3.0, 1e3, 1e12] {
+        let result =
+            small_training(&input, TrainSettings { learning_rate, ..epochs(200) }, &compute).run();
+        assert!(
+            matches!(result, Err(ModelError::Train(TrainError::Diverged { .. }))),
+            "{learning_rate}"
+        );
+    }
+}
+
+/// The largest error in z(t) over all cells, at the posterior means and at one sample.
+pub fn solver_errors(model: &Model<Flex>, data: &Multiome) -> [f32; 2] {
+    let (network, cells) = (&model.network, (0..data.cells()).collect::<Vec<_>>());
+    let posterior = network.encode(&network.inputs(data, &cells));
+    let mut generators: Vec<_> =
+        cells.iter().map(|cell| Seed(7).numbered(*cell).generator()).collect();
+    [posterior.mean(), posterior.sample(&mut generators)].map(|draw| {
+        let span = Span::to(draw.time.clone());
+        let tight: Rows<Flex> =
+            solve(&DOPRI5, &Stepping::adaptive(1e-7), network, draw.start.clone(), &span)
+                .unwrap()
+                .end;
+        (model.integrator.solve(network, draw).unwrap() - tight).abs().max().into_scalar()
+    })
+}
+
+#[test]
+fn after_a_default_fit_the_solver_is_close_to_a_tight_solve() {
+    let simulation =
+        simulate(&SimSettings { cells: 1200, genes: 300, tfs: 30, ..Default::default() }).unwrap();
+    let ((data, guide), compute) =
+        (dynavelo::model_input(&simulation).unwrap(), threads::<Flex>(2));
+    let loss = Loss::paper(&data, guide, Some(&simulation.cell_types), Default::default()).unwrap();
+    let model = Training::new(&data, loss, Default::default(), Default::default(), &compute)
+        .unwrap()
+        .run()
+        .unwrap();
+    let errors = solver_errors(&model, &data);
+    assert!(errors.iter().all(|error| *error < 1e-3), "{errors:?}");
+}
