@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use burn::tensor::backend::Backend;
 use dynavelo::backend::{Rows, host};
-use dynavelo::core::Kind;
+use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, Column};
 use dynavelo::model::beta::Beta;
 use dynavelo::model::{BatchLoss, Draw, Loss, Model, Sampling};
@@ -160,16 +160,21 @@ fn predicting_the_posterior_means_writes_the_oracles_values() {
     let folder = tempfile::tempdir().unwrap();
     let sampling = Sampling { samples: 0, seed: 0 };
     let output = folder.path().to_path_buf().into();
-    let job =
-        PredictJob { model: oracle_file("checkpoint.pth"), inputs: inputs(), sampling, output };
+    let job = PredictJob {
+        model: oracle_file("checkpoint.pth"),
+        inputs: inputs(),
+        sampling,
+        arrows: true,
+        output,
+    };
     dynavelo::predict(&job, &threads::<Flex>(2), &Monitor::default()).unwrap();
 
-    let open = |name: &str| AnnData::open(&(&folder.path().join(name)).into(), Kind::Rna).unwrap();
+    let open = |name: &str| AnnData::open(&(&folder.path().join(name)).into(), Role::Rna).unwrap();
     let (rna, motif, expected) = (open("rna.h5ad"), open("motif.h5ad"), expected());
     let layer = |file: &AnnData, name| {
         file.matrix(Some(name)).unwrap().values().to_dense().into_iter().collect()
     };
-    let embedding = |name| motif.embedding(name).unwrap().into_iter().collect();
+    let embedding = |name| motif.embedding(Axis::Cells, name).unwrap().into_iter().collect();
     let column = |name| match rna.column(Axis::Cells, name).unwrap() {
         Column::Numbers(values) => values.into_iter().map(|value| value as f32).collect(),
         other => panic!("{other:?}"),

@@ -1,8 +1,14 @@
 //! Tests on other people's data, which is not part of the repository.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use dynavelo::core::{Kind, Matrix};
+use dynavelo::core::names::Genes;
+use dynavelo::io::Table;
+use dynavelo::prep::MotifGenes;
+
+use dynavelo::core::Matrix;
+use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, IoError};
 use dynavelo::model::Model;
 use dynavelo::{FitJob, Inputs, Monitor};
@@ -50,12 +56,80 @@ fn files_of_other_programs_open() {
         ("muon_misnamed.h5ad", [1000, 45]),
     ];
     for (name, shape) in cases {
-        let file = AnnData::open(&(&data(&format!("formats/{name}"))).into(), Kind::Rna).unwrap();
+        let file = AnnData::open(&(&data(&format!("formats/{name}"))).into(), Role::Rna).unwrap();
         assert_eq!(Matrix::shape(file.matrix(None).unwrap().values()), shape, "{name}");
         for axis in [Axis::Cells, Axis::Features] {
             file.columns(axis).iter().for_each(|column| _ = file.column(axis, column).unwrap());
         }
     }
-    let old = AnnData::open(&(&data("formats/anndata_v0.5.0.h5ad")).into(), Kind::Rna);
+    let old = AnnData::open(&(&data("formats/anndata_v0.5.0.h5ad")).into(), Role::Rna);
     assert!(matches!(old, Err(IoError::NotAnnData { .. })));
+}
+
+/// Each name in every style must give the gene of its own row, or none.
+#[test]
+#[ignore = "needs DYNAVELO_TEST_DATA"]
+#[allow(clippy::print_stdout, reason = "the figures in docs/validation.md")]
+fn no_motif_name_maps_to_a_wrong_gene() {
+    for collection in ["cisbp_human_v2", "cisbp_mouse_v2", "jaspar2020_core_vertebrates"] {
+        let table = Table::read(&data(&format!("motif_names/{collection}.tsv"))).unwrap();
+        // A genome writes the hyphen that CIS-BP drops.
+        let symbol = |name: &str| match name.split("(var").next().unwrap().to_uppercase() {
+            name if name.starts_with("NKX") && !name.contains('-') => {
+                format!("{}-{}", &name[..4], &name[4..])
+            }
+            name if name == "TCFCP2L1" => "TFCP2L1".into(),
+            name if name == "SFPI1" => "SPI1".into(),
+            name => name,
+        };
+        let expected: Vec<BTreeSet<String>> =
+            table.text(1).iter().map(|name| name.split("::").map(symbol).collect()).collect();
+        let genes = Genes {
+            names: expected
+                .iter()
+                .flatten()
+                .cloned()
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
+            ids: None,
+        };
+        let lookup = MotifGenes::new(&genes);
+        let mut styles: Vec<Vec<String>> =
+            (0..table.header().len()).map(|column| table.text(column)).collect();
+        if collection.starts_with("jaspar") {
+            styles.push(
+                styles[0].iter().zip(&styles[1]).map(|(id, name)| format!("{id}_{name}")).collect(),
+            );
+            styles.push(
+                styles[1]
+                    .iter()
+                    .map(|name| {
+                        format!("z:{}_7", name.replace([':', '(', '-'], ".").replace(')', ""))
+                    })
+                    .collect(),
+            );
+        }
+        for names in styles {
+            let mut unmatched = Vec::new();
+            for (name, expected) in names.iter().zip(&expected) {
+                let found: BTreeSet<String> =
+                    lookup.of(name).into_iter().map(|gene| genes.names[gene].clone()).collect();
+                assert!(found.is_empty() || found == *expected, "{name} gives {found:?}");
+                unmatched.extend(found.is_empty().then_some(name));
+            }
+            println!(
+                "{collection}, as {}: {} of {} unmatched",
+                names[0],
+                unmatched.len(),
+                names.len()
+            );
+            // The others name a protein of another species, or nothing but a line of CIS-BP's table.
+            unmatched.retain(|name| {
+                ["ENS", "MA", "z:"].iter().any(|start| name.starts_with(start))
+                    || !name.contains("_LINE")
+            });
+            assert!(unmatched.len() <= 5, "{unmatched:?}");
+        }
+    }
 }

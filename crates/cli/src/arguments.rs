@@ -1,5 +1,7 @@
 //! The command line, and how it becomes jobs.
 
+mod prepare;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -23,6 +25,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Turn count matrices into input for fit
+    Prepare(Box<prepare::Prepare>),
     /// Train a model, and write its velocities and latent times for the same cells
     Fit(Fit),
     /// Apply a trained model to cells
@@ -33,7 +37,7 @@ pub enum Command {
 
 #[derive(Args)]
 struct InputArguments {
-    /// Log-normalised expression: .h5ad, .h5mu or FILE.h5mu:MODALITY
+    /// Log-normalised expression: .h5ad, .h5mu[:MODALITY], .loom, CSV or TSV
     #[arg(long, value_name = "FILE")]
     rna: OsString,
     /// Motif z-scores of the same cells, in the same formats
@@ -65,6 +69,9 @@ struct SamplingArguments {
     /// Fixes every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Leave out the velocity graph and arrows, which need all velocities in memory
+    #[arg(long)]
+    no_arrows: bool,
 }
 
 #[derive(Args)]
@@ -122,6 +129,9 @@ pub struct Predict {
 pub struct Simulate {
     #[command(flatten)]
     pub output: OutputArguments,
+    /// Leave out rna.h5ad, the prepared form of counts.h5ad
+    #[arg(long)]
+    pub counts_only: bool,
     /// The shape of the cells' paths
     #[arg(long, value_enum, default_value = "branch")]
     topology: TopologyName,
@@ -195,6 +205,7 @@ impl From<Fit> for FitJob {
             },
             samples: fit.sampling.samples,
             resume: fit.resume,
+            arrows: !fit.sampling.no_arrows,
             output: fit.output.into(),
         }
     }
@@ -202,8 +213,9 @@ impl From<Fit> for FitJob {
 
 impl From<Predict> for PredictJob {
     fn from(Predict { model, inputs, output, sampling }: Predict) -> Self {
+        let arrows = !sampling.no_arrows;
         let sampling = Sampling { samples: sampling.samples, seed: sampling.seed };
-        Self { model, inputs: inputs.into(), sampling, output: output.into() }
+        Self { model, inputs: inputs.into(), sampling, arrows, output: output.into() }
     }
 }
 

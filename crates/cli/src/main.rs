@@ -36,11 +36,15 @@ fn run(
         )
     };
     match command {
+        Command::Prepare(arguments) => dynavelo::prepare(&arguments.job()?, monitor)?,
         Command::Fit(arguments) => dynavelo::fit(&arguments.into(), &compute()?, monitor)?,
         Command::Predict(arguments) => dynavelo::predict(&arguments.into(), &compute()?, monitor)?,
-        Command::Simulate(arguments) => {
-            dynavelo::simulate(&arguments.settings(), &arguments.output.into(), monitor)?
-        }
+        Command::Simulate(arguments) => dynavelo::simulate(
+            &arguments.settings(),
+            !arguments.counts_only,
+            &arguments.output.into(),
+            monitor,
+        )?,
     }
     Ok(())
 }

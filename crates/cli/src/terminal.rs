@@ -45,6 +45,13 @@ impl Display {
                 self.bar = None;
                 say(&text);
             }
+            Event::Stage(stage) => {
+                self.bar = None;
+                let spinner = ProgressBar::new_spinner()
+                    .with_message(stage)
+                    .with_finish(ProgressFinish::AndClear);
+                self.bar.insert(spinner).enable_steady_tick(Duration::from_millis(100));
+            }
             Event::Progress { stage, done, total, detail } => {
                 self.bar.take_if(|bar| bar.prefix() != stage);
                 let bar = self.bar.get_or_insert_with(|| new_bar(stage, total));

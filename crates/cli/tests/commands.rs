@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use dynavelo::core::Kind;
+use dynavelo::io::Role;
 use dynavelo::io::{AnnData, AnnDataWriter, Axis};
 use ndarray::{Array2, s};
 use tempfile::TempDir;
@@ -73,7 +73,7 @@ impl Work {
     }
 
     fn open(&self, name: &str) -> AnnData {
-        AnnData::open(&(&self.0.path().join(name)).into(), Kind::Rna).unwrap()
+        AnnData::open(&(&self.0.path().join(name)).into(), Role::Rna).unwrap()
     }
 
     fn layer(&self, file: &str, layer: &str) -> Array2<f32> {

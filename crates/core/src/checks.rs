@@ -5,6 +5,11 @@ use crate::{DataError, Kind, NamedMatrix};
 /// log2 of counts per million stays below 20.
 const LARGEST_LOG_EXPRESSION: f32 = 30.0;
 
+/// Checks that a matrix holds log-normalised expression. The error tells what else it holds.
+pub fn check_expression(matrix: &NamedMatrix) -> Result<(), DataError> {
+    check_values(Kind::Rna, matrix)
+}
+
 pub(crate) fn check_values(kind: Kind, matrix: &NamedMatrix) -> Result<(), DataError> {
     let (mut largest, mut whole) = (0.0_f32, true);
     for (row, cell) in matrix.cells().iter().enumerate() {
@@ -14,7 +19,7 @@ pub(crate) fn check_values(kind: Kind, matrix: &NamedMatrix) -> Result<(), DataE
                 bad.get_or_insert((column, value));
             }
             largest = largest.max(value.abs());
-            whole = whole && value.fract() == 0.0;
+            whole = whole && value == (value as i64) as f32;
         });
         if let Some((column, value)) = bad {
             let (cell, feature) = (cell.clone(), matrix.features()[column].clone());

@@ -48,6 +48,12 @@ pub enum DataError {
         "{kind} feature {name} occurs more than once, so it cannot be matched by name; make the names unique, as scanpy's var_names_make_unique does"
     )]
     AmbiguousFeature { kind: Kind, name: String },
+    #[error("there is no gene {name:?}; the nearest names are {near}")]
+    UnknownGene { name: String, near: Examples },
+    #[error(
+        "{name:?} names several genes ({candidates}); give its Ensembl id, or make the names unique"
+    )]
+    AmbiguousGene { name: String, candidates: Examples },
     #[error(
         "the guide velocity is NaN or zero everywhere; compute RNA velocity first, or choose another layer"
     )]

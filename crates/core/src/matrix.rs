@@ -47,6 +47,40 @@ impl Matrix {
         }
     }
 
+    /// The same values, stored sparsely.
+    pub fn into_sparse(self) -> Csr {
+        match self {
+            Self::Sparse(values) => values,
+            Self::Dense(values) => Csr::from_rows(
+                values.ncols(),
+                values.rows().into_iter().map(|row| row.into_iter().copied().enumerate()),
+            ),
+        }
+    }
+
+    /// The given rows and columns, stored the same way. Where one is `None`, its entries are NaN in
+    /// a dense matrix and zero in a sparse one.
+    pub fn into_selection(self, rows: &[Option<usize>], columns: &[Option<usize>]) -> Self {
+        match self {
+            _ if crate::sparse::selects_all(self.shape(), rows, columns) => self,
+            Self::Sparse(values) => values.select(rows, columns).into(),
+            Self::Dense(values) => {
+                let value = |(row, column): (usize, usize)| {
+                    rows[row].zip(columns[column]).map_or(f32::NAN, |at| values[at])
+                };
+                Array2::from_shape_fn((rows.len(), columns.len()), value).into()
+            }
+        }
+    }
+
+    /// Rows become columns.
+    pub fn transposed(&self) -> Self {
+        match self {
+            Self::Sparse(values) => values.transposed().into(),
+            Self::Dense(values) => values.t().as_standard_layout().into_owned().into(),
+        }
+    }
+
     /// A dense copy.
     pub fn to_dense(&self) -> Array2<f32> {
         let mut dense = Array2::zeros(self.shape());
@@ -105,6 +139,11 @@ impl NamedMatrix {
     /// The values.
     pub fn values(&self) -> &Matrix {
         &self.values
+    }
+
+    /// The values, without the names.
+    pub fn into_values(self) -> Matrix {
+        self.values
     }
 
     /// Sets NaN entries to zero, and returns how many there were.

@@ -1,12 +1,16 @@
 //! Matching cells and features by name.
 
 mod cells;
+mod genes;
+mod jaspar;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::Hash;
 
-pub use cells::match_cells;
+pub use cells::{has_barcode, match_cells};
+pub use genes::{Genes, without_version};
+pub use jaspar::{is_known_tf, jaspar_name};
 
 use crate::{DataError, Kind};
 

@@ -2,7 +2,7 @@ use crate::DataError;
 
 /// A matrix in compressed sparse rows.
 ///
-/// As in SciPy, a row's entries may come in any order, and repeated ones add up.
+/// Each row's entries are in ascending order of column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Csr {
     columns: usize,
@@ -13,6 +13,8 @@ pub struct Csr {
 
 impl Csr {
     /// Row `r` has the entries `starts[r]..starts[r + 1]` of `indices` and `values`.
+    ///
+    /// As in SciPy, they may come in any order, and repeated ones add up.
     pub fn new(
         columns: usize,
         starts: Vec<usize>,
@@ -26,8 +28,30 @@ impl Csr {
         } else if indices.iter().max().is_some_and(|index| *index as usize >= columns) {
             Err(DataError::Sparse("an index lies outside it"))
         } else {
-            Ok(Self { columns, starts, indices, values })
+            let given = Self { columns, starts, indices, values };
+            let rows = 0..given.shape()[0];
+            let ordered = given
+                .starts
+                .windows(2)
+                .all(|row| given.indices[row[0]..row[1]].is_sorted_by(|a, b| a < b));
+            Ok(if ordered {
+                given
+            } else {
+                Self::from_rows(columns, rows.map(|row| given.row(row)))
+            })
         }
+    }
+
+    /// From rows as [`push_row`](Self::push_row) takes them.
+    pub fn from_rows<R: IntoIterator<Item = (usize, f32)>>(
+        columns: usize,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Self {
+        let mut matrix = Self::empty(columns);
+        rows.into_iter().for_each(|row| matrix.push_row(row));
+        matrix.indices.shrink_to_fit();
+        matrix.values.shrink_to_fit();
+        matrix
     }
 
     /// A matrix with no rows yet.
@@ -35,7 +59,7 @@ impl Csr {
         Self { columns, starts: vec![0], indices: Vec::new(), values: Vec::new() }
     }
 
-    /// Appends a row of (column, value) entries, leaving out zeros.
+    /// Appends a row of (column, value) entries in any order. Zeros are left out, and repeats add up.
     ///
     /// # Panics
     /// If a column lies outside the matrix.
@@ -45,7 +69,90 @@ impl Csr {
             self.indices.push(column as u32);
             self.values.push(value);
         }
-        self.starts.push(self.values.len());
+        let start = self.starts[self.starts.len() - 1];
+        if self.indices[start..].is_sorted_by(|a, b| a < b) {
+            return self.starts.push(self.values.len());
+        }
+        let mut entries: Vec<_> =
+            self.indices.drain(start..).zip(self.values.drain(start..)).collect();
+        entries.sort_by_key(|(column, _)| *column);
+        let repeats = entries.chunk_by(|a, b| a.0 == b.0);
+        let merged: Vec<(usize, f32)> = repeats
+            .map(|same| (same[0].0 as usize, same.iter().map(|entry| entry.1).sum()))
+            .collect();
+        self.push_row(merged);
+    }
+
+    /// The given rows and columns. Where one is `None`, its entries are zero. No column may repeat.
+    pub fn select(&self, rows: &[Option<usize>], columns: &[Option<usize>]) -> Self {
+        let mut places = vec![None; self.columns];
+        columns.iter().enumerate().for_each(|(place, column)| {
+            column.iter().for_each(|column| places[*column] = Some(place))
+        });
+        let entries =
+            |row: usize| self.row(row).filter_map(|(column, value)| Some((places[column]?, value)));
+        let (empty, mut selected) = (std::iter::empty, Self::empty(columns.len()));
+        for row in rows {
+            match row {
+                Some(row) => selected.push_row(entries(*row)),
+                None => selected.push_row(empty()),
+            }
+        }
+        selected
+    }
+
+    /// As [`select`](Self::select), without a copy if nothing changes.
+    pub fn into_selection(self, rows: &[Option<usize>], columns: &[Option<usize>]) -> Self {
+        if selects_all(self.shape(), rows, columns) { self } else { self.select(rows, columns) }
+    }
+
+    /// All rows, with the given columns.
+    pub fn select_columns(&self, columns: &[usize]) -> Self {
+        self.select(
+            &(0..self.shape()[0]).map(Some).collect::<Vec<_>>(),
+            &columns.iter().copied().map(Some).collect::<Vec<_>>(),
+        )
+    }
+
+    /// Replaces each stored value by `change(row, column, value)`.
+    pub fn update(&mut self, change: impl Fn(usize, usize, f32) -> f32) {
+        for (row, range) in self.starts.windows(2).enumerate() {
+            let entries =
+                self.indices[range[0]..range[1]].iter().zip(&mut self.values[range[0]..range[1]]);
+            entries.for_each(|(column, value)| *value = change(row, *column as usize, *value));
+        }
+    }
+
+    /// The sum of each row.
+    pub fn row_sums(&self) -> Vec<f32> {
+        (0..self.shape()[0])
+            .map(|row| self.row(row).map(|(_, value)| f64::from(value)).sum::<f64>() as f32)
+            .collect()
+    }
+
+    /// The sum of `term` over each column's stored values.
+    pub fn column_sums(&self, term: impl Fn(f32) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; self.columns];
+        self.indices
+            .iter()
+            .zip(&self.values)
+            .for_each(|(column, value)| sums[*column as usize] += term(*value));
+        sums
+    }
+
+    /// The entries of a row that lie in a range of columns.
+    pub fn row_within(
+        &self,
+        row: usize,
+        columns: std::ops::Range<usize>,
+    ) -> impl Iterator<Item = (usize, f32)> + '_ {
+        let (start, end) = (self.starts[row], self.starts[row + 1]);
+        let start = start
+            + self.indices[start..end].partition_point(|column| (*column as usize) < columns.start);
+        let entries = self.indices[start..end].iter().zip(&self.values[start..end]);
+        entries
+            .map(|(column, value)| (*column as usize, *value))
+            .take_while(move |(column, _)| *column < columns.end)
     }
 
     /// Rows and columns.
@@ -90,6 +197,17 @@ impl Csr {
         }
         Self { columns: rows, starts, indices, values }
     }
+}
+
+pub(crate) fn selects_all(
+    shape: [usize; 2],
+    rows: &[Option<usize>],
+    columns: &[Option<usize>],
+) -> bool {
+    [rows, columns]
+        .iter()
+        .zip(shape)
+        .all(|(picked, size)| picked.iter().copied().eq((0..size).map(Some)))
 }
 
 #[cfg(test)]

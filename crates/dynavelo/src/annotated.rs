@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use dynavelo_core::{Kind, Modality};
+use dynavelo_graph::{Smoother, Spacing};
 use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, RowWriter};
 use dynavelo_model::{Estimate, Prediction};
 use ndarray::{Array2, ArrayView2, CowArray, s};
 
+use crate::geometry::{Geometry, NEIGHBOURS, components};
 use crate::results::DATA;
 use crate::{Error, Monitor};
 
@@ -17,27 +19,52 @@ pub(crate) struct Annotated<'a> {
     index: usize,
     own_latent: std::ops::Range<usize>,
     matrices: Vec<RowWriter>,
+    /// For arrows: the file's geometry, and the velocities in the file's rows.
+    arrows: Option<(Geometry, Array2<f32>)>,
 }
 
 impl<'a> Annotated<'a> {
+    /// With a seed for `arrows`, it first adds the neighbours and the embedding that the input lacks.
     pub fn new(
         input: &AnnData,
         path: PathBuf,
         modality: &'a Modality,
         index: usize,
         own_latent: std::ops::Range<usize>,
+        arrows: Option<u64>,
     ) -> Result<Self, Error> {
-        Ok(Self {
-            writer: AnnDataWriter::for_results(input, &path)?,
-            modality,
-            index,
-            own_latent,
-            matrices: Vec::new(),
-        })
+        let mut writer = AnnDataWriter::copy_of(input, &path)?;
+        writer.remove_results(input)?;
+        let (values, rows) =
+            (modality.matrix().values(), (0..modality.matrix().cells().len()).collect::<Vec<_>>());
+        let arrows = arrows.map(|seed| {
+            let mut geometry = Geometry::of(input, &rows, NEIGHBOURS, || {
+                components(&values.clone().into_sparse())
+            })?;
+            geometry.ensure_embedding(
+                if modality.kind() == Kind::Rna { Spacing::USUAL } else { Spacing::WIDE },
+                seed,
+            );
+            geometry.write(&mut writer)?;
+            if !writer.has("layers/Ms") {
+                writer.dense(
+                    "layers/Ms",
+                    Smoother::connected(&geometry.connectivities).smooth(values).view(),
+                )?;
+            }
+            Ok::<_, Error>((geometry, Array2::zeros((rows.len(), modality.columns().len()))))
+        });
+        let arrows = arrows.transpose()?;
+        writer.begin_results();
+        Ok(Self { writer, modality, index, own_latent, matrices: Vec::new(), arrows })
+    }
+
+    fn letter(&self) -> char {
+        if self.modality.kind() == Kind::Rna { 'x' } else { 'y' }
     }
 
     pub fn add(&mut self, prediction: &Prediction) -> Result<(), Error> {
-        let letter = if self.modality.kind() == Kind::Rna { 'x' } else { 'y' };
+        let letter = self.letter();
         let (all, own) = (0..prediction.latent.mean.ncols(), self.own_latent.clone());
         let layers =
             [("", &prediction.states[self.index]), ("v", &prediction.velocities[self.index])];
@@ -65,6 +92,11 @@ impl<'a> Annotated<'a> {
             }
         }
         let rows = &self.modality.rows()[prediction.cells.clone()];
+        if let Some((_, velocities)) = &mut self.arrows {
+            rows.iter()
+                .zip(prediction.velocities[self.index].mean.rows())
+                .for_each(|(row, values)| velocities.row_mut(*row).assign(&values));
+        }
         Ok(self
             .matrices
             .iter()
@@ -109,6 +141,22 @@ impl<'a> Annotated<'a> {
             self.writer.column(Axis::Cells, name, &Column::from(&self.by_row(values)[..]))?;
         }
         self.matrices.clear();
+        if let Some((geometry, velocities)) = self.arrows.take() {
+            let (key, columns) = (format!("v{}_pred_mean", self.letter()), self.modality.columns());
+            let mut state = Smoother::connected(&geometry.connectivities)
+                .smooth(self.modality.matrix().values());
+            let mut in_model = vec![false; state.ncols()];
+            columns.iter().for_each(|column| in_model[*column] = true);
+            if !columns.iter().copied().eq(0..state.ncols()) {
+                state = state.select(ndarray::Axis(1), columns);
+            }
+            self.writer.column(
+                Axis::Features,
+                &format!("{key}_genes"),
+                &Column::Flags(in_model),
+            )?;
+            geometry.write_arrows(&mut self.writer, &key, "dynavelo", [state, velocities])?;
+        }
         for moved in self.writer.finish()? {
             monitor.note(format!(
                 "The input's {} is {} in {}.",

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use dynavelo_core::DataError;
+use dynavelo_core::names::Examples;
 use dynavelo_io::IoError;
 use dynavelo_model::ModelError;
 use dynavelo_sim::SimError;
@@ -21,8 +22,26 @@ pub enum Error {
     /// A library's error, with the remedy that this job offers.
     #[error("{source}. {advice}")]
     Advised { source: Box<Error>, advice: &'static str },
-    #[error("{} has motifs as rows and cells as columns; transpose it", path.display())]
-    TransposedMotifs { path: PathBuf },
+    #[error("{}: {source}", path.display())]
+    Prep { path: PathBuf, source: dynavelo_prep::PrepError },
+    #[error("{0}")]
+    Settings(&'static str),
+    #[error("{}: {problem}", path.display())]
+    Sheet { path: PathBuf, problem: String },
+    #[error("of {} and {}, one has counts and the other is normalised; give counts for every sample, so that they get one scale", paths[0].display(), paths[1].display())]
+    MixedScales { paths: [PathBuf; 2] },
+    #[error(
+        "the files have only {shared} {what} in common, with names such as {examples}; use the same names in all, and one set of peaks for all samples"
+    )]
+    FewShared { what: &'static str, shared: usize, examples: String },
+    #[error("{}: the {what} has negative, NaN or infinite values; it must hold counts", path.display())]
+    BadCounts { path: PathBuf, what: String },
+    #[error("the peak {name:?} cannot be found in a genome; name peaks as chr1:100-600")]
+    PeakName { name: String },
+    #[error(
+        "no motif has scores and an expressed gene; motifs are named {motifs} and genes {genes}. Pair them in a table for --motif-genes, or lower --min-tf-cells"
+    )]
+    NoMotifs { motifs: Examples, genes: Examples },
     #[error("{} holds an unfinished fit; go on with --resume, or start again with --force", folder.display())]
     Unfinished { folder: PathBuf },
     #[error("the result would replace its own input {}; choose another output folder", path.display())]

@@ -3,7 +3,8 @@ use std::time::{Duration, Instant};
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
-use dynavelo_io::{IoError, Source, write_csv};
+use dynavelo_core::check_expression;
+use dynavelo_io::{AnnData, IoError, Source, write_csv};
 use dynavelo_model::loss::PaperWeights;
 use dynavelo_model::{Loss, ModelError, Sampling, Sizes, Training};
 use dynavelo_train::{Progress, TrainError, TrainSettings};
@@ -11,7 +12,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::results::{Results, TRAINING};
-use crate::{Error, Inputs, Monitor, Output};
+use crate::{Error, Inputs, Monitor, Output, PrepareSettings};
 
 const CHECKPOINT: &str = "checkpoint.safetensors";
 /// A small data set has epochs that take less time than a checkpoint does.
@@ -45,6 +46,8 @@ pub struct FitJob {
     pub samples: usize,
     /// Whether to go on from the output folder's checkpoint, if it has one.
     pub resume: bool,
+    /// Whether to write the velocity graph and arrows, which need all velocities in memory.
+    pub arrows: bool,
     /// The result folder.
     pub output: Output,
 }
@@ -61,6 +64,7 @@ impl FitJob {
             training: TrainSettings::default(),
             samples: Sampling::default().samples,
             resume: false,
+            arrows: true,
             output: folder.into().into(),
         }
     }
@@ -78,11 +82,17 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         return Err(Error::Unfinished { folder: job.output.folder.clone() });
     }
 
-    let loaded = job.inputs.load(monitor)?;
+    let scratch = results.folder.scratch();
+    let loaded = job.inputs.load_with(
+        &scratch,
+        true,
+        |rna| with_guide(rna, job, &scratch, monitor),
+        monitor,
+    )?;
     results.check_spares(&loaded)?;
     let guide = loaded.files[0].guide(&job.guide).map_err(|error| match error {
         IoError::Missing { .. } => Error::from(error)
-            .advised("Training needs RNA velocities, such as scVelo's; --guide names their layer"),
+            .advised("Training needs RNA velocities: --guide names their layer, and `dynavelo prepare` computes them from spliced and unspliced counts"),
         error => error.into(),
     })?;
     let guide_genes = guide.genes().len();
@@ -115,7 +125,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
             Ok(())
         })?;
         let model = training.best_model()?;
-        results.add_predictions(&model, &loaded, sampling, compute, monitor)?;
+        results.add_predictions(&model, &loaded, (sampling, job.arrows), compute, monitor)?;
         Ok(model)
     };
     let model = match finish() {
@@ -155,6 +165,34 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
     monitor
         .note(format!("Kept epoch {} of {epochs}. Wrote {folder} after {seconds:.1} s.", best + 1));
     Ok(())
+}
+
+/// The RNA file, or if it has splicing but no guide, a copy with what it lacks.
+fn with_guide(
+    rna: AnnData,
+    job: &FitJob,
+    scratch: &Path,
+    monitor: &Monitor,
+) -> Result<AnnData, Error> {
+    if job.guide != "velocity"
+        || rna.has("layers/velocity")
+        || !(rna.has("layers/spliced") && rna.has("layers/unspliced"))
+    {
+        return Ok(rna);
+    }
+    monitor.note("There is no velocity layer, so a guide is computed from the spliced and unspliced layers. No cell is dropped.".into());
+    let layer = job.inputs.layer.clone();
+    let all_genes = check_expression(&rna.matrix(layer.as_deref())?).is_ok();
+    if !all_genes {
+        monitor.note(
+            "The counts are normalised, and genes are chosen, as `dynavelo prepare` does.".into(),
+        );
+    }
+    let settings =
+        PrepareSettings { layer, all_genes, seed: job.training.seed, ..Default::default() };
+    AnnData::stand_in_for(rna.path(), scratch, |path| {
+        crate::prepare::complete(&rna, settings, path, monitor)
+    })
 }
 
 /// Runs the schedule. `save` is called after each epoch, and told when it must not put that off.

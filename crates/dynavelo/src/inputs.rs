@@ -1,8 +1,10 @@
 //! From input files to checked cells.
 
+use std::path::Path;
+
 use dynavelo_core::names::match_cells;
-use dynavelo_core::{DataError, Groups, Kind, Multiome};
-use dynavelo_io::{AnnData, Axis, IoError, Source, sha256};
+use dynavelo_core::{DataError, Groups, Kind, Multiome, NamedMatrix};
+use dynavelo_io::{AnnData, Axis, Contents, IoError, Role, Source, sha256};
 use serde::Serialize;
 
 use crate::{Error, Monitor};
@@ -39,21 +41,39 @@ impl Inputs {
         Self { rna: rna.into(), motifs: None, layer: None, label: None }
     }
 
-    /// Reads and checks the files.
+    /// Reads and checks the files. Those that are not AnnData pass through a temporary file.
     pub fn load(&self, monitor: &Monitor) -> Result<Loaded, Error> {
-        let rna = AnnData::open(&self.rna, Kind::Rna)?;
+        self.load_with(&std::env::temp_dir(), true, Ok, monitor)
+    }
+
+    /// `complete` may replace the RNA file by one of the same cells.
+    pub(crate) fn load_with(
+        &self,
+        scratch: &Path,
+        look_for_motifs: bool,
+        complete: impl FnOnce(AnnData) -> Result<AnnData, Error>,
+        monitor: &Monitor,
+    ) -> Result<Loaded, Error> {
+        monitor.stage("Reading")?;
+        let rna = AnnData::open_any(&self.rna, Role::Rna, &[], scratch)?;
         let motif_source = match &self.motifs {
-            None if self.rna.modality.is_none() => rna.sibling(Kind::Motif)?,
+            None if look_for_motifs && self.rna.modality.is_none() => rna.sibling(Role::Motif)?,
             named => named.clone(),
         };
-        let motif = motif_source.map(|source| AnnData::open(&source, Kind::Motif)).transpose()?;
+        let motif = motif_source
+            .map(|source| open_beside(&source, Role::Motif, rna.names(Axis::Cells), scratch))
+            .transpose()?;
         let labels = match (&self.label, rna.groups(self.label.as_deref().unwrap_or(USUAL_LABEL))) {
             (None, Err(IoError::Missing { .. })) => None,
             (name, groups) => Some((name.as_deref().unwrap_or(USUAL_LABEL).into(), groups?)),
         };
+        let stored_at = rna.stored_at().to_path_buf();
+        let rna = complete(rna)?;
         let mut scores = motif.as_ref().map(|file| file.matrix(None)).transpose()?;
         let missing = scores.as_mut().map_or(0, |scores| scores.zero_missing());
-        let data = Multiome::new(rna.matrix(self.layer.as_deref())?, scores);
+        // A completed file has the expression in X.
+        let layer = self.layer.as_deref().filter(|_| rna.stored_at() == stored_at);
+        let data = Multiome::new(rna.matrix(layer)?, scores);
         let data = data.map_err(|error| explain(error, &rna, motif.as_ref()))?;
 
         let counts: Vec<_> = data
@@ -84,27 +104,45 @@ impl Loaded {
     /// The path, modality and SHA-256 of each file.
     pub(crate) fn record(&self) -> Result<Vec<serde_json::Value>, Error> {
         let record = |file: &AnnData| {
-            let (path, hash) = (file.path().to_string_lossy(), sha256(file.path())?);
+            let (path, hash) = (
+                file.path().to_string_lossy(),
+                sha256(if file.path().is_dir() { file.stored_at() } else { file.path() })?,
+            );
             Ok(serde_json::json!({ "path": path, "modality": file.modality(), "sha256": hash }))
         };
         self.files.iter().map(record).collect()
     }
 }
 
+/// Opens another file of `cells`, and turns it round if they are its columns.
+pub(crate) fn open_beside(
+    source: &Source,
+    role: Role,
+    cells: &[String],
+    scratch: &Path,
+) -> Result<AnnData, Error> {
+    let file = AnnData::open_any(source, role, cells, scratch)?;
+    let [rows, columns] = [Axis::Cells, Axis::Features].map(|axis| file.names(axis));
+    if match_cells(cells, rows).is_ok() || match_cells(cells, columns).is_err() {
+        return Ok(file);
+    }
+    let turned = NamedMatrix::new(
+        columns.to_vec(),
+        rows.to_vec(),
+        file.matrix(None)?.values().transposed(),
+    )?;
+    Ok(AnnData::stand_in_for(file.path(), scratch, |path| Contents::from(turned).write(path))?)
+}
+
 /// Adds the file at fault, and the remedy that the job offers.
 fn explain(error: DataError, rna: &AnnData, motif: Option<&AnnData>) -> Error {
     let in_file = |file: &AnnData| Error::from(IoError::in_file(file.path())(error.clone()));
     match (&error, motif) {
-        (DataError::FewSharedCells { .. }, Some(motif))
-            if match_cells(rna.names(Axis::Cells), motif.names(Axis::Features)).is_ok() =>
-        {
-            Error::TransposedMotifs { path: motif.path().into() }
-        }
         (DataError::FewSharedCells { .. } | DataError::AmbiguousCell { .. }, _) => error.into(),
         (DataError::NotFinite { kind: Kind::Motif, .. } | DataError::Empty(Kind::Motif), Some(motif)) => in_file(motif),
         (DataError::NotFinite { .. }, _) => in_file(rna),
         _ => in_file(rna).advised(
-            "Name a layer that has such values with --layer, or make them with scanpy's normalize_total and log1p",
+            "Name a layer that has such values with --layer, or make them from counts with `dynavelo prepare`",
         ),
     }
 }

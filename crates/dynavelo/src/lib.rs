@@ -17,17 +17,21 @@
 mod annotated;
 mod error;
 mod fit;
+mod geometry;
 mod inputs;
 mod monitor;
 mod predict;
+mod prepare;
 mod results;
 mod simulate;
 
 pub use dynavelo_backend as backend;
 pub use dynavelo_core as core;
+pub use dynavelo_graph as graph;
 pub use dynavelo_io as io;
 pub use dynavelo_model as model;
 pub use dynavelo_ode as ode;
+pub use dynavelo_prep as prep;
 pub use dynavelo_sim as sim;
 pub use dynavelo_train as train;
 pub use error::Error;
@@ -35,5 +39,6 @@ pub use fit::{FitJob, Recipe, fit};
 pub use inputs::{Inputs, Loaded};
 pub use monitor::{Event, Monitor};
 pub use predict::{PredictJob, predict};
+pub use prepare::{MotifSettings, PrepareJob, PrepareSettings, SampleFiles, prepare};
 pub use results::Output;
 pub use simulate::{model_input, simulate};

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub enum Event {
     /// Something that the user should know.
     Note(String),
+    /// A stage of unknown length has begun.
+    Stage(&'static str),
     /// A stage of the job has advanced.
     Progress {
         /// The stage.
@@ -37,6 +39,12 @@ impl Monitor {
         self.listener.iter().for_each(|listener| {
             listener(Event::Progress { stage, done, total, detail: detail.clone() })
         });
+    }
+
+    /// Begins a stage, unless the job is to stop.
+    pub(crate) fn stage(&self, stage: &'static str) -> Result<(), crate::Error> {
+        self.listener.iter().for_each(|listener| listener(Event::Stage(stage)));
+        self.check()
     }
 
     pub(crate) fn check(&self) -> Result<(), crate::Error> {

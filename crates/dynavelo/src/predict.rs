@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
-use dynavelo_core::Kind;
-use dynavelo_io::{AnnData, sha256};
+
+use dynavelo_io::sha256;
 use dynavelo_model::{Model, Sampling};
 use serde_json::json;
 
@@ -19,6 +19,8 @@ pub struct PredictJob {
     pub inputs: Inputs,
     /// How the posterior is summarised.
     pub sampling: Sampling,
+    /// Whether to write the velocity graph and arrows, which need all velocities in memory.
+    pub arrows: bool,
     /// The result folder.
     pub output: Output,
 }
@@ -32,12 +34,8 @@ pub fn predict<B: Backend>(
     let mut results = Results::open(&job.output)?;
     let path = if job.model.is_dir() { job.model.join(MODEL) } else { job.model.clone() };
     let mut model = Model::<B>::load(&path, &compute.device)?;
-    let mut inputs = job.inputs.clone();
-    if !model.has_motifs() {
-        // Naming the modality keeps MuData's motifs out.
-        inputs.rna.modality = AnnData::open(&inputs.rna, Kind::Rna)?.modality().map(String::from);
-    }
-    let mut loaded = inputs.load(monitor)?;
+    let mut loaded =
+        job.inputs.load_with(&results.folder.scratch(), model.has_motifs(), Ok, monitor)?;
     results.check_spares(&loaded)?;
     let unnamed = model.features().is_none();
     model.align(&mut loaded.data)?;
@@ -56,7 +54,7 @@ pub fn predict<B: Backend>(
             ));
         }
     }
-    results.add_predictions(&model, &loaded, job.sampling, compute, monitor)?;
+    results.add_predictions(&model, &loaded, (job.sampling, job.arrows), compute, monitor)?;
     let run = json!({
         "command": "predict",
         "backend": B::name(&compute.device),

@@ -51,10 +51,9 @@ impl Results {
     /// An input may give way only to its own copy, which holds all of it.
     pub fn check_spares(&self, loaded: &Loaded) -> Result<(), Error> {
         for (index, file) in loaded.files.iter().enumerate() {
-            let is_input = |name| {
-                self.folder.path_of(name).canonicalize().ok() == file.path().canonicalize().ok()
-            };
-            if is_input(DATA[1 - index]) || (is_input(DATA[index]) && file.modality().is_some()) {
+            let is_copied_whole = file.modality().is_none() && file.stored_at() == file.path();
+            let replaced_by_others = if is_copied_whole { &DATA[1 - index..][..1] } else { &DATA };
+            if self.folder.holds(file.path(), replaced_by_others) {
                 return Err(Error::ReplacesInput { path: file.path().into() });
             }
         }
@@ -71,7 +70,7 @@ impl Results {
         &mut self,
         model: &Model<B>,
         loaded: &Loaded,
-        sampling: Sampling,
+        (sampling, arrows): (Sampling, bool),
         compute: &Compute<B>,
         monitor: &Monitor,
     ) -> Result<(), Error> {
@@ -79,6 +78,7 @@ impl Results {
         let predictions = model.predict(data, sampling, compute)?;
         model.save(&self.stage(MODEL))?;
         let mut copies = Vec::new();
+        monitor.stage("Copying the input")?;
         for (index, (file, modality)) in loaded.files.iter().zip(data.modalities()).enumerate() {
             let own_latent = latent[..index].iter().sum::<usize>();
             copies.push(Annotated::new(
@@ -87,6 +87,7 @@ impl Results {
                 modality,
                 index,
                 own_latent..own_latent + latent[index],
+                arrows.then_some(sampling.seed),
             )?);
         }
         let (mut means, mut spreads) = (Vec::new(), Vec::new());
@@ -98,6 +99,7 @@ impl Results {
             spreads.extend(prediction.time.std.iter().flatten());
             monitor.progress("Predicting", prediction.cells.end, data.cells(), String::new());
         }
+        monitor.stage("Projecting arrows")?;
         let times = [
             ("latent_time", latent_time(&means)),
             ("latent_time_mean", means),
@@ -108,23 +110,32 @@ impl Results {
 
     /// Completes `run.json`, and gives every file its final name.
     pub fn commit(mut self, mut run: Value, also_remove: &[&str]) -> Result<(), Error> {
-        let earlier = std::fs::read(self.folder.path_of(RUN))
-            .ok()
-            .and_then(|text| serde_json::from_slice::<Value>(&text).ok());
-        let was_result = |name: &str| {
-            earlier
-                .iter()
-                .filter_map(|run| run["files"].as_array())
-                .any(|files| files.contains(&name.into()))
-        };
-        let stale = [DATA[1], TRAINING]
-            .into_iter()
-            .filter(|name| was_result(name) && !self.files.contains(name));
-        let outdated: Vec<&str> = stale.chain(also_remove.iter().copied()).collect();
+        let outdated =
+            [&stale_files(&self.folder, RUN, &[DATA[1], TRAINING], &self.files), also_remove]
+                .concat();
         run["format_version"] = json!(FORMAT_VERSION);
         run["version"] = json!(env!("CARGO_PKG_VERSION"));
         run["files"] = json!(self.files);
         self.folder.stage_text(RUN, &format!("{run:#}\n"))?;
         Ok(self.folder.commit(&outdated)?)
     }
+}
+
+/// Those of `names` that an earlier run lists in its `record`, and that this one has not `written`.
+pub(crate) fn stale_files<'a>(
+    folder: &OutputFolder,
+    record: &str,
+    names: &[&'a str],
+    written: &[&str],
+) -> Vec<&'a str> {
+    let earlier = std::fs::read(folder.path_of(record))
+        .ok()
+        .and_then(|text| serde_json::from_slice::<Value>(&text).ok());
+    let was_written = |name: &str| {
+        earlier
+            .iter()
+            .filter_map(|run| run["files"].as_array())
+            .any(|files| files.contains(&name.into()))
+    };
+    names.iter().copied().filter(|name| was_written(name) && !written.contains(name)).collect()
 }

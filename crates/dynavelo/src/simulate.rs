@@ -1,104 +1,119 @@
-use dynavelo_core::random::Seed;
-use dynavelo_core::{Csr, Guide, Matrix, Multiome, NamedMatrix};
-use dynavelo_io::{AnnDataWriter, Axis, Column, OutputFolder, write_csv};
+use std::path::Path;
+
+use dynavelo_core::{Guide, Matrix, Multiome, NamedMatrix};
+use dynavelo_io::{AnnData, Axis, Column, Contents, OutputFolder, Role, write_csv};
 use dynavelo_sim::{SimSettings, Simulation};
-use ndarray::Array2;
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
+use crate::prepare::complete;
 use crate::results::DATA;
-use crate::{Error, Monitor, Output};
+use crate::{Error, Monitor, Output, PrepareSettings};
 
+const COUNTS: &str = "counts.h5ad";
 const NETWORK: &str = "network.csv";
 const SETTINGS: &str = "simulation.json";
 
-/// Writes a simulated multiome that `fit` can read, with its truth.
-pub fn simulate(settings: &SimSettings, output: &Output, monitor: &Monitor) -> Result<(), Error> {
-    let mut folder =
-        OutputFolder::open(&output.folder, &[DATA[0], DATA[1], NETWORK, SETTINGS], output.force)?;
-    let simulation = dynavelo_sim::simulate(settings)?;
-    let Simulation { cells, genes, .. } = &simulation;
-    let tfs = &genes[..settings.tfs];
-    monitor.check()?;
-
-    let mut rna = AnnDataWriter::create(&folder.stage(DATA[0]), cells, genes)?;
-    rna.matrix("X", &log_normalised(&simulation.spliced).into())?;
-    rna.dense("layers/velocity", noisy_guide(&simulation).view())?;
-    rna.dense("layers/true_velocity", simulation.true_velocity.view())?;
-    rna.matrix("layers/spliced", &simulation.spliced.clone().into())?;
-    rna.matrix("layers/unspliced", &simulation.unspliced.clone().into())?;
-    rna.column(
-        Axis::Features,
-        "is_tf",
-        &Column::Flags((0..genes.len()).map(|gene| gene < tfs.len()).collect()),
+/// Writes a simulated multiome with its truth: as raw counts and, if `prepared`, as input for `fit`.
+pub fn simulate(
+    settings: &SimSettings,
+    prepared: bool,
+    output: &Output,
+    monitor: &Monitor,
+) -> Result<(), Error> {
+    let mut folder = OutputFolder::open(
+        &output.folder,
+        &[COUNTS, DATA[0], DATA[1], NETWORK, SETTINGS],
+        output.force,
     )?;
-    let mut motif = AnnDataWriter::create(&folder.stage(DATA[1]), cells, tfs)?;
-    motif.dense("X", simulation.motifs.view())?;
-    motif.dense("layers/true_velocity", simulation.true_motif_velocity.view())?;
-    motif.column(Axis::Features, "TF", &Column::Text(tfs.to_vec()))?;
-    for mut file in [rna, motif] {
-        file.column(Axis::Cells, "celltype", &Column::from(&simulation.cell_types))?;
-        file.column(Axis::Cells, "fate", &Column::from(&simulation.fates))?;
-        file.column(Axis::Cells, "true_time", &Column::from(&simulation.true_time[..]))?;
-        file.finish()?;
-    }
-
+    monitor.stage("Simulating")?;
+    let simulation = dynavelo_sim::simulate(settings)?;
+    let genes = &simulation.genes;
     let header = ["regulator", "target", "weight"].map(String::from).to_vec();
     let edges = simulation.edges.iter().map(|edge| {
         vec![genes[edge.regulator].clone(), genes[edge.target].clone(), edge.weight.to_string()]
     });
     write_csv(&folder.stage(NETWORK), [header].into_iter().chain(edges))?;
+    motif_contents(&simulation)?.write(&folder.stage(DATA[1]))?;
+    let counts = folder.stage(COUNTS);
+    count_contents(&simulation)?.write(&counts)?;
+    drop(simulation);
+    if prepared {
+        let counts = AnnData::open(&(&counts).into(), Role::Rna)?;
+        complete(&counts, all_genes(), &folder.stage(DATA[0]), monitor)?;
+    }
+
     let record = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "settings": settings });
     folder.stage_text(SETTINGS, &format!("{record:#}\n"))?;
     monitor.check()?;
-    folder.commit(&[])?;
+    folder.commit(if prepared { &[] } else { &DATA[..1] })?;
+    let SimSettings { cells, genes, tfs, .. } = settings;
     monitor.note(format!(
-        "Wrote {} cells, {} genes and {} motifs to {}.",
-        cells.len(),
-        genes.len(),
-        tfs.len(),
+        "Wrote {cells} cells, {genes} genes and {tfs} motifs to {}.",
         output.folder.display()
     ));
     Ok(())
 }
 
-/// The cells and the guide that [`simulate`] would write, in memory.
+/// The cells and the guide that [`simulate`] would write for `fit`.
 pub fn model_input(simulation: &Simulation) -> Result<(Multiome, Guide), Error> {
-    let named = |values: Matrix| {
-        NamedMatrix::new(
-            simulation.cells.clone(),
-            simulation.genes[..values.shape()[1]].to_vec(),
-            values,
-        )
-    };
-    let data = Multiome::new(
-        named(log_normalised(&simulation.spliced).into())?,
-        Some(named(simulation.motifs.clone().into())?),
+    let scratch = std::env::temp_dir();
+    let counts = AnnData::stand_in_for(Path::new(COUNTS), &scratch, |path| {
+        Ok::<_, Error>(count_contents(simulation)?.write(path)?)
+    })?;
+    let rna = AnnData::stand_in_for(Path::new(DATA[0]), &scratch, |path| {
+        complete(&counts, all_genes(), path, &Monitor::default())
+    })?;
+    Ok((
+        Multiome::new(rna.matrix(None)?, Some(motif_contents(simulation)?.matrix))?,
+        rna.guide("velocity")?,
+    ))
+}
+
+fn all_genes() -> PrepareSettings {
+    PrepareSettings { all_genes: true, ..Default::default() }
+}
+
+fn count_contents(simulation: &Simulation) -> Result<Contents, Error> {
+    let is_tf = Column::Flags(
+        (0..simulation.genes.len()).map(|gene| gene < simulation.motifs.ncols()).collect(),
+    );
+    let mut contents = contents(
+        simulation,
+        simulation.spliced.clone().into(),
+        simulation.true_velocity.clone().into(),
+        ("is_tf", is_tf),
     )?;
-    Ok((data, Guide::new(noisy_guide(simulation).view())?))
+    contents.layers.extend(
+        [("spliced", &simulation.spliced), ("unspliced", &simulation.unspliced)]
+            .map(|(name, counts)| (name.into(), counts.clone().into())),
+    );
+    Ok(contents)
 }
 
-/// log1p of the counts, scaled to the median total.
-fn log_normalised(counts: &Csr) -> Csr {
-    let [cells, genes] = counts.shape();
-    let totals: Vec<f32> =
-        (0..cells).map(|cell| counts.row(cell).map(|(_, count)| count).sum()).collect();
-    let median = *totals.clone().select_nth_unstable_by(cells / 2, f32::total_cmp).1;
-    let mut expression = Csr::empty(genes);
-    for (cell, total) in totals.iter().enumerate() {
-        expression.push_row(
-            counts.row(cell).map(|(gene, count)| (gene, (count * median / total).ln_1p())),
-        );
-    }
-    expression
+fn motif_contents(simulation: &Simulation) -> Result<Contents, Error> {
+    let tfs = Column::Text(simulation.genes[..simulation.motifs.ncols()].to_vec());
+    contents(
+        simulation,
+        simulation.motifs.clone().into(),
+        simulation.true_motif_velocity.clone().into(),
+        ("TF", tfs),
+    )
 }
 
-/// The true velocity of every third gene plus noise of the same size; NaN for the other genes.
-fn noisy_guide(simulation: &Simulation) -> Array2<f32> {
-    let (truth, mut random) = (&simulation.true_velocity, Seed(0).named("guide").generator());
-    let spreads = truth.std_axis(ndarray::Axis(0), 0.0);
-    Array2::from_shape_fn(truth.dim(), |(cell, gene)| match gene % 3 {
-        0 => truth[[cell, gene]] + spreads[gene] * random.sample::<f32, _>(StandardNormal),
-        _ => f32::NAN,
+fn contents(
+    simulation: &Simulation,
+    values: Matrix,
+    true_velocity: Matrix,
+    (name, column): (&str, Column),
+) -> Result<Contents, Error> {
+    let features = simulation.genes[..values.shape()[1]].to_vec();
+    Ok(Contents {
+        matrix: NamedMatrix::new(simulation.cells.clone(), features, values)?,
+        layers: vec![("true_velocity".into(), true_velocity)],
+        columns: vec![
+            (Axis::Cells, "celltype".into(), Column::from(&simulation.cell_types)),
+            (Axis::Cells, "fate".into(), Column::from(&simulation.fates)),
+            (Axis::Cells, "true_time".into(), Column::from(&simulation.true_time[..])),
+            (Axis::Features, name.into(), column),
+        ],
     })
 }

@@ -6,7 +6,9 @@ mod matrices;
 mod reader;
 mod writer;
 
+pub(crate) use annotations::plain as plain_column;
 pub use elements::RowWriter;
+pub(crate) use matrices::{compressed, dense_blocks};
 pub use reader::AnnData;
 pub use writer::{AnnDataWriter, Moved};
 

@@ -5,6 +5,8 @@ use dynavelo_core::Groups;
 pub enum Column {
     /// Numbers, with NaN where one is missing.
     Numbers(Vec<f64>),
+    /// Whole numbers.
+    Integers(Vec<i64>),
     /// Yes or no.
     Flags(Vec<bool>),
     /// Free text.
@@ -23,9 +25,43 @@ impl Column {
     pub fn entries(&self) -> usize {
         match self {
             Self::Numbers(values) => values.len(),
+            Self::Integers(values) => values.len(),
             Self::Flags(values) => values.len(),
             Self::Text(values) => values.len(),
             Self::Categories { codes, .. } => codes.len(),
+        }
+    }
+
+    /// The given entries. Where one is `None`, it is missing, or false.
+    pub fn select(&self, entries: &[Option<usize>]) -> Self {
+        fn pick<T: Clone>(values: &[T], entries: &[Option<usize>], missing: T) -> Vec<T> {
+            entries
+                .iter()
+                .map(|entry| entry.map_or(&missing, |entry| &values[entry]).clone())
+                .collect()
+        }
+        match self {
+            Self::Numbers(values) => Self::Numbers(pick(values, entries, f64::NAN)),
+            Self::Integers(values) if !entries.contains(&None) => {
+                Self::Integers(pick(values, entries, 0))
+            }
+            Self::Integers(values) => {
+                Self::Numbers(values.iter().map(|value| *value as f64).collect()).select(entries)
+            }
+            Self::Flags(values) => Self::Flags(pick(values, entries, false)),
+            Self::Text(values) => Self::Text(pick(values, entries, String::new())),
+            Self::Categories { names, codes } => {
+                Self::Categories { names: names.clone(), codes: pick(codes, entries, None) }
+            }
+        }
+    }
+
+    /// Each entry as a number, with NaN for text. Yes is one.
+    pub fn to_numbers(&self) -> Vec<f64> {
+        match self {
+            Self::Numbers(values) => values.clone(),
+            Self::Flags(values) => values.iter().copied().map(f64::from).collect(),
+            _ => self.to_text().iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
         }
     }
 
@@ -37,6 +73,7 @@ impl Column {
                 .map(|v| if v.is_nan() { String::new() } else { v.to_string() })
                 .collect(),
             Self::Flags(values) => values.iter().map(bool::to_string).collect(),
+            Self::Integers(values) => values.iter().map(i64::to_string).collect(),
             Self::Text(values) => values.clone(),
             Self::Categories { names, codes } => codes
                 .iter()

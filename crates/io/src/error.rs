@@ -18,8 +18,18 @@ pub enum IoError {
     NotAnnData { path: PathBuf },
     #[error("{} has no {what} {name:?}; name one that it has: {present}", path.display())]
     Missing { path: PathBuf, what: &'static str, name: String, present: Examples },
-    #[error("cannot tell which modality of {} holds the {kind} data; choose among {present} by writing {}:NAME", path.display(), path.display())]
-    WhichModality { path: PathBuf, kind: dynavelo_core::Kind, present: Examples },
+    #[error("cannot tell which modality of {} holds the {role:?} data; choose among {present} by writing {}:NAME", path.display(), path.display())]
+    WhichModality { path: PathBuf, role: crate::Role, present: Examples },
+    #[error("{} cannot be read as text ({reason}); check that it is the right file, whole, and saved as UTF-8", path.display())]
+    NotText { path: PathBuf, reason: String },
+    #[error("{}, line {line}: {problem}", path.display())]
+    Line { path: PathBuf, line: usize, problem: String },
+    #[error("cannot tell whether the rows of {} ({rows}) or its columns ({columns}) are the cells; say what the rows are, as {}:cells or {}:features", path.display(), path.display(), path.display())]
+    WhichWayRound { path: PathBuf, rows: Examples, columns: Examples },
+    #[error("{} needs exactly one {needed} to be a matrix folder, and has {present}; name the folder or the matrix.mtx of one sample", path.display())]
+    NotMatrixFolder { path: PathBuf, needed: String, present: Examples },
+    #[error("{} is not the genome of these peaks: {reason}; use the assembly that the reads were aligned to", path.display())]
+    OtherGenome { path: PathBuf, reason: String },
     #[error("{}: {source}", path.display())]
     Data { path: PathBuf, source: DataError },
     #[error("{} exists already; choose another output folder, or replace it with --force", path.display())]

@@ -47,10 +47,19 @@ impl OutputFolder {
         self.path.join(name)
     }
 
-    /// Where to write a file that [`commit`](Self::commit) will give this name.
+    /// A folder for temporary files, which goes when this does.
+    pub fn scratch(&self) -> PathBuf {
+        self.path.join(STAGING)
+    }
+
+    /// Where to write a file that [`commit`](Self::commit) will give this name, which may be in a subfolder.
     pub fn stage(&mut self, name: &str) -> PathBuf {
         self.staged.push(name.into());
-        self.path.join(STAGING).join(name)
+        self.staged_at(self.staged.len() - 1)
+    }
+
+    fn staged_at(&self, index: usize) -> PathBuf {
+        self.scratch().join(format!("{index}-{}", self.staged[index].replace('/', "-")))
     }
 
     /// Stages a text file.
@@ -63,20 +72,26 @@ impl OutputFolder {
     ///
     /// The last file marks the set as whole, so an older one of its name goes first.
     pub fn commit(mut self, outdated: &[&str]) -> Result<(), IoError> {
-        let staging = self.path.join(STAGING);
         let commit = || -> std::io::Result<()> {
-            for name in &self.staged {
-                File::options().write(true).open(staging.join(name))?.sync_all()?;
+            for (index, name) in self.staged.iter().enumerate() {
+                File::options().write(true).open(self.staged_at(index))?.sync_all()?;
+                self.path_of(name).parent().map_or(Ok(()), fs::create_dir_all)?;
             }
             self.staged.last().map_or(Ok(()), |marker| self.remove(marker))?;
-            for name in &self.staged {
-                fs::rename(staging.join(name), self.path.join(name))?;
+            for (index, name) in self.staged.iter().enumerate() {
+                fs::rename(self.staged_at(index), self.path_of(name))?;
             }
             outdated.iter().try_for_each(|name| self.remove(name))
         };
         commit().map_err(IoError::writing(&self.path))?;
         self.created.clear();
         Ok(())
+    }
+
+    /// Whether `file` is one of the folder's files under any of these names.
+    pub fn holds(&self, file: &Path, names: &[&str]) -> bool {
+        let file = file.canonicalize().ok();
+        file.is_some() && names.iter().any(|name| self.path_of(name).canonicalize().ok() == file)
     }
 
     /// Removes a file from the folder, if it is there.

@@ -34,7 +34,7 @@ macro_rules! numbers {
     )*};
 }
 // A negative index becomes one that is out of bounds, where a cast would make it zero.
-numbers!(f32: |_| false, f64: |_| false, u32: |value| value < 0.0, usize: |value| value < 0.0);
+numbers!(f32: |_| false, f64: |_| false, i64: |_| false, u32: |value| value < 0.0, usize: |value| value < 0.0);
 
 impl Hdf5 {
     pub fn open(path: &Path) -> Result<Self, IoError> {

@@ -1,10 +1,9 @@
-//! Files in and out: AnnData (.h5ad) and MuData (.h5mu), tables, and output folders.
+//! Files in and out: AnnData, MuData, Cell Ranger, loom, text tables, genomes and motifs.
 //!
 //! ```no_run
-//! use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, Source};
-//! use dynavelo_core::Kind;
+//! use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, Role, Source};
 //!
-//! let input = AnnData::open(&Source::from("cells.h5mu:rna"), Kind::Rna)?;
+//! let input = AnnData::open(&Source::from("cells.h5mu:rna"), Role::Rna)?;
 //! let expression = input.matrix(None)?;
 //!
 //! let mut copy = AnnDataWriter::copy_of(&input, "scored.h5ad".as_ref())?;
@@ -15,15 +14,19 @@
 
 mod anndata;
 mod column;
+mod csv_writer;
 mod error;
 mod folder;
+mod formats;
 mod hdf5;
 mod source;
-mod table;
+mod text;
 
 pub use anndata::{AnnData, AnnDataWriter, Axis, Moved, RowWriter};
 pub use column::Column;
+pub use csv_writer::write_csv;
 pub use error::IoError;
 pub use folder::OutputFolder;
-pub use source::{Source, sha256};
-pub use table::write_csv;
+pub use formats::{Contents, read_matrix};
+pub use source::{Role, Source, sha256};
+pub use text::{Table, read_names, read_profiles, read_regions};

@@ -7,13 +7,26 @@ use sha2::{Digest, Sha256};
 
 use crate::IoError;
 
-/// An input file, written `PATH`, or `PATH:MODALITY` for one modality of a MuData file.
+/// What an input is read for. It picks the part of a file that holds several kinds of data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Gene expression.
+    Rna,
+    /// Motif scores.
+    Motif,
+    /// Fragment counts in peaks.
+    Peaks,
+}
+
+/// An input file, written `PATH` or `PATH:PART`.
+///
+/// The part is a modality of MuData, or what the rows of a text matrix are: `cells` or `features`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Source {
     /// The file.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
-    /// The modality, if one is named.
+    /// The part, if one is named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub modality: Option<String>,
 }

@@ -78,8 +78,10 @@ impl Default for PaperWeights {
 /// Terms with their weights.
 #[derive(Default)]
 pub struct Loss<B: Backend> {
-    pub(crate) terms: Vec<(f64, Box<dyn LossTerm<Autodiff<B>>>)>,
+    pub(crate) terms: Vec<(f64, BoxedTerm<B>)>,
 }
+
+type BoxedTerm<B> = Box<dyn LossTerm<Autodiff<B>>>;
 
 impl<B: Backend> Loss<B> {
     /// The paper's loss (equations 5 to 9).

@@ -5,7 +5,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
 use dynavelo_ode::OdeError;
-use dynavelo_train::Losses;
+use dynavelo_train::{Gradients, Losses};
 
 use crate::{Draw, Integrator, Loss, Network, Pass, Pooled, Posterior};
 
@@ -38,7 +38,7 @@ impl<B: Backend> BatchLoss<'_, B> {
         batch: &[usize],
         differentiate: bool,
         draw: impl Fn(&Posterior<Autodiff<B>>, std::ops::Range<usize>) -> Draw<Autodiff<B>> + Sync,
-    ) -> Result<(Losses, Vec<Vec<Rows<B>>>), OdeError> {
+    ) -> Result<(Losses, Gradients<B>), OdeError> {
         let Compute { workers, shard_rows, .. } = self.compute;
         let shards = batch.chunks(*shard_rows).enumerate().collect();
         let shards = workers.map(shards, |(index, cells)| {

@@ -9,7 +9,7 @@ use dynavelo_core::Multiome;
 use dynavelo_core::random::{Generator, Seed};
 use dynavelo_ode::OdeError;
 use dynavelo_train::{
-    Checkpoint, CheckpointError, Evaluation, Losses, Objective, Progress, TrainError,
+    Checkpoint, CheckpointError, Evaluation, Gradients, Losses, Objective, Progress, TrainError,
     TrainSettings, Trainer, TrainerState,
 };
 
@@ -234,7 +234,7 @@ impl<B: Backend> Elbo<'_, B> {
         cells: &[usize],
         seed: Seed,
         differentiate: bool,
-    ) -> Evaluation<(Losses, Vec<Vec<Rows<B>>>)> {
+    ) -> Evaluation<(Losses, Gradients<B>)> {
         let result = self.batch_loss.evaluate(
             network,
             &self.integrator,
@@ -257,7 +257,7 @@ impl<B: Backend> Objective<B> for Elbo<'_, B> {
         cells: &[usize],
         seed: Seed,
         step: usize,
-    ) -> Evaluation<(Losses, Vec<Vec<Rows<B>>>)> {
+    ) -> Evaluation<(Losses, Gradients<B>)> {
         let network = self.network(parameters);
         if !self.fixed && step.is_multiple_of(STEPS_BETWEEN_CALIBRATIONS) {
             let BatchLoss { data, compute, .. } = self.batch_loss;

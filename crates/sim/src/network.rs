@@ -9,6 +9,8 @@ use crate::{SimError, SimSettings};
 
 /// The share of target genes that no TF regulates.
 const UNREGULATED_SHARE: f64 = 0.2;
+/// With this many genes, a third of the counts are not zero.
+const USUAL_GENES: f32 = 3000.0;
 
 /// A TF's effect on the transcription of a gene. Both are positions among the genes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +50,11 @@ impl Network {
         let genes =
             (0..settings.genes).map(|index| new_gene(&circuit, index, settings.tfs, &mut random));
         let mut network = Self { genes: genes.collect(), circuit, tfs: settings.tfs };
+        // A cell gets the same number of reads however many genes share them.
+        network
+            .genes
+            .iter_mut()
+            .for_each(|gene| gene.abundance *= USUAL_GENES / settings.genes as f32);
         for (name, dosage) in &settings.dosage {
             let Some(gene) =
                 network.genes.iter_mut().find(|gene| gene.name.eq_ignore_ascii_case(name))

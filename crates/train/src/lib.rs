@@ -16,4 +16,4 @@ pub use error::{CheckpointError, TrainError};
 pub use progress::{Epoch, Losses, Progress};
 pub use pytorch::{is_pytorch, read_pytorch};
 pub use settings::TrainSettings;
-pub use trainer::{Evaluation, Objective, Trainer, TrainerState};
+pub use trainer::{Evaluation, Gradients, Objective, Trainer, TrainerState};

@@ -16,16 +16,17 @@ pub trait Objective<B: Backend> {
     fn losses(&self, parameters: &[Rows<B>], cells: &[usize], seed: Seed) -> Evaluation<Losses>;
 
     /// The losses of the batch for this `step`, and their total's gradient.
-    ///
-    /// Each parameter's gradient is a list of parts, which are added in order.
     fn gradients(
         &mut self,
         parameters: &[Rows<B>],
         cells: &[usize],
         seed: Seed,
         step: usize,
-    ) -> Evaluation<(Losses, Vec<Vec<Rows<B>>>)>;
+    ) -> Evaluation<(Losses, Gradients<B>)>;
 }
+
+/// Each parameter's gradient as a list of parts, which are added in order.
+pub type Gradients<B> = Vec<Vec<Rows<B>>>;
 
 /// A value, or the sign of divergence that kept it from being computed.
 pub type Evaluation<T> = Result<T, String>;

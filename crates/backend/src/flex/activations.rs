@@ -1,8 +1,8 @@
 use burn::tensor::backend::Backend;
+use dynavelo_core::vectorised;
 
 use super::dispatch::{Kernel, run};
 use super::matrix::{Matrix, extend_pairs};
-use super::vectorised;
 use crate::Rows;
 
 pub fn gelu<B: Backend>(input: &Rows<B>) -> Option<Rows<B>> {

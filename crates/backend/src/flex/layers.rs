@@ -1,9 +1,9 @@
 use burn::tensor::backend::Backend;
 use burn_flex::FlexTensor;
+use dynavelo_core::vectorised;
 
 use super::dispatch::{Kernel, read, run};
 use super::matrix::{Matrix, add_product, extend_pairs, product, repeated};
-use super::vectorised;
 use crate::Rows;
 
 pub fn matmul<B: Backend>(left: &Rows<B>, right: &Rows<B>) -> Option<Rows<B>> {

@@ -2,9 +2,8 @@
 
 use burn::tensor::TensorData;
 use burn_flex::FlexTensor;
+use dynavelo_core::vectorised;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2, Order, RawArrayViewMut, ShapeBuilder};
-
-use super::vectorised;
 
 /// A 32-bit Flex tensor stored row by row, or, if it is a transposed view, column by column.
 #[derive(Clone, Debug)]
@@ -155,24 +154,6 @@ unsafe fn multiply(
             gemm::Parallelism::None,
         );
     }
-}
-
-/// The sum of `term` over pairs of elements, in an order that the compiler can vectorise.
-#[inline(always)]
-pub fn sum_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
-    const LANES: usize = 32;
-    let (left, left_rest) = left.as_chunks::<LANES>();
-    let (right, right_rest) = right.as_chunks::<LANES>();
-    let mut lanes = [0.0; LANES];
-    for (left, right) in left.iter().zip(right) {
-        for lane in 0..LANES {
-            lanes[lane] += term(left[lane], right[lane]);
-        }
-    }
-    for ((lane, left), right) in lanes.iter_mut().zip(left_rest).zip(right_rest) {
-        *lane += term(*left, *right);
-    }
-    lanes.iter().sum()
 }
 
 /// Appends `value` of each pair of elements, without first filling the space with zeros.

@@ -6,12 +6,13 @@
 use std::ops::Range;
 
 use burn::tensor::backend::Backend;
+use dynavelo_core::simd::sum_pairs;
+use dynavelo_core::vectorised;
 use ndarray::{Array2, Order, ShapeBuilder, s};
 
 use super::activations::{Gelu, activate};
 use super::dispatch::{Kernel, run};
-use super::matrix::{Matrix, add_product, product_in, sum_pairs};
-use super::vectorised;
+use super::matrix::{Matrix, add_product, product_in};
 use crate::Rows;
 use crate::ops::Perceptrons;
 

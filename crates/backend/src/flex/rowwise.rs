@@ -1,8 +1,9 @@
 use burn::tensor::backend::Backend;
+use dynavelo_core::simd::sum_pairs;
+use dynavelo_core::vectorised;
 
 use super::dispatch::{Kernel, read, run};
-use super::matrix::{Matrix, extend_pairs, sum_pairs};
-use super::vectorised;
+use super::matrix::{Matrix, extend_pairs};
 use crate::Rows;
 use crate::ops::MIN_LENGTH;
 

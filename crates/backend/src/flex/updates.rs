@@ -1,7 +1,7 @@
 use burn::tensor::backend::Backend;
+use dynavelo_core::vectorised;
 
 use super::dispatch::{modify, read};
-use super::vectorised;
 use crate::Rows;
 use crate::ops::AdamStep;
 

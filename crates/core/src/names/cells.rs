@@ -57,6 +57,16 @@ fn tells_apart(left: &[Parts], right: &[Parts], part: impl Fn(&Parts) -> &String
     present(left) && present(right) && (varies(left) || varies(right))
 }
 
+/// Whether the name holds a cell barcode.
+pub fn has_barcode(name: &str) -> bool {
+    barcode(name).is_some()
+}
+
+fn barcode(name: &str) -> Option<&str> {
+    let bases = name.split(|c| !matches!(c, 'A' | 'C' | 'G' | 'T')).max_by_key(|run| run.len());
+    bases.filter(|run| run.len() >= SHORTEST_BARCODE)
+}
+
 struct Parts {
     sample: String,
     barcode: String,
@@ -70,9 +80,7 @@ impl Parts {
             let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
             words.collect::<Vec<_>>().join(".")
         };
-        let bases = name.split(|c| !matches!(c, 'A' | 'C' | 'G' | 'T')).max_by_key(|run| run.len());
-        let barcode = bases.filter(|run| run.len() >= SHORTEST_BARCODE);
-        match barcode.and_then(|barcode| Some((barcode, name.rsplit_once(barcode)?))) {
+        match barcode(name).and_then(|barcode| Some((barcode, name.rsplit_once(barcode)?))) {
             Some((barcode, (sample, suffix))) => Self {
                 sample: plain(sample),
                 barcode: barcode.into(),

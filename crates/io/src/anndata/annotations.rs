@@ -51,20 +51,17 @@ fn array(file: &Hdf5, key: &str) -> Result<Column, IoError> {
     if file.group(key).is_none() {
         return plain(file, key);
     }
-    let mut column = plain(file, &format!("{key}/values"))?;
-    let mask = file.numbers::<f32>(&format!("{key}/mask"))?;
-    for missing in (0..column.entries().min(mask.len())).filter(|entry| mask[*entry] != 0.0) {
-        match &mut column {
-            Column::Numbers(values) => values[missing] = f64::NAN,
-            Column::Flags(values) => values[missing] = false,
-            Column::Text(values) => values[missing].clear(),
-            Column::Categories { codes, .. } => codes[missing] = None,
-        }
-    }
-    Ok(column)
+    let (column, mask) =
+        (plain(file, &format!("{key}/values"))?, file.numbers::<f32>(&format!("{key}/mask"))?);
+    Ok(column.select(
+        &(0..column.entries())
+            .zip(mask)
+            .map(|(entry, masked)| (masked == 0.0).then_some(entry))
+            .collect::<Vec<_>>(),
+    ))
 }
 
-fn plain(file: &Hdf5, key: &str) -> Result<Column, IoError> {
+pub fn plain(file: &Hdf5, key: &str) -> Result<Column, IoError> {
     Ok(match file.datatype(key)? {
         DatatypeMessage::FixedString { .. } | DatatypeMessage::VarLenString { .. } => {
             Column::Text(file.strings(key)?)
@@ -72,6 +69,7 @@ fn plain(file: &Hdf5, key: &str) -> Result<Column, IoError> {
         DatatypeMessage::Enum { .. } => {
             Column::Flags(file.numbers::<f32>(key)?.iter().map(|flag| *flag != 0.0).collect())
         }
+        DatatypeMessage::FixedPoint { .. } => Column::Integers(file.numbers(key)?),
         _ => Column::Numbers(file.numbers(key)?),
     })
 }

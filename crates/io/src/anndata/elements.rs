@@ -6,6 +6,8 @@ use dynavelo_core::Csr;
 use ndarray::ArrayView2;
 use rust_hdf5::{H5Dataset, H5Group, H5Type, HBool, Result, VarLenUnicode};
 
+use serde_json::Value;
+
 use crate::{Column, IoError};
 
 pub fn mark(group: &H5Group, encoding: &str) -> Result<()> {
@@ -51,6 +53,7 @@ pub fn column(parent: &H5Group, name: &str, column: &Column) -> Result<()> {
         Column::Flags(values) => {
             vector(parent, name, &values.iter().map(|flag| HBool::from(*flag)).collect::<Vec<_>>())
         }
+        Column::Integers(values) => vector(parent, name, values),
         Column::Text(values) => strings(parent, name, values),
         Column::Categories { names, codes } => {
             let group = group(parent, name, "categorical")?;
@@ -65,12 +68,50 @@ pub fn column(parent: &H5Group, name: &str, column: &Column) -> Result<()> {
     }
 }
 
+/// Settings as scanpy keeps them in `uns`: nested dictionaries of numbers, text and lists of text.
+pub fn settings(parent: &H5Group, name: &str, value: &Value) -> Result<()> {
+    fn scalar<T: H5Type>(parent: &H5Group, name: &str, value: T) -> Result<()> {
+        let dataset = parent.new_dataset::<T>().scalar().create(name)?;
+        dataset.write_raw(&[value]).and_then(|()| mark_dataset(&dataset, "numeric-scalar"))
+    }
+    match value {
+        Value::Null => Ok(()),
+        Value::Bool(flag) => scalar(parent, name, HBool::from(*flag)),
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) => scalar(parent, name, whole),
+            None => scalar(parent, name, number.as_f64().unwrap_or(f64::NAN)),
+        },
+        Value::String(text) => {
+            mark_dataset(&parent.write_vlen_strings_nd(name, &[text], &[])?, "string")
+        }
+        Value::Array(items) => strings(
+            parent,
+            name,
+            &items.iter().filter_map(Value::as_str).map(String::from).collect::<Vec<_>>(),
+        ),
+        Value::Object(entries) => {
+            let group = group(parent, name, "dict")?;
+            entries.iter().try_for_each(|(name, value)| settings(&group, name, value))
+        }
+    }
+}
+
 pub fn sparse(parent: &H5Group, name: &str, matrix: &Csr) -> Result<()> {
     let group = group(parent, name, "csr_matrix")?;
     group.set_attr_array_numeric("shape", &matrix.shape().map(|size| size as i64))?;
     let (starts, indices, values) = matrix.parts();
-    vector(&group, "indptr", &starts.iter().map(|start| *start as i64).collect::<Vec<_>>())?;
-    vector(&group, "indices", &indices.iter().map(|index| *index as i32).collect::<Vec<_>>())?;
+    // Some of SciPy's routines need offsets of the indices' type, which is possible up to this size.
+    match starts
+        .iter()
+        .map(|start| i32::try_from(*start))
+        .collect::<std::result::Result<Vec<_>, _>>()
+    {
+        Ok(starts) => vector(&group, "indptr", &starts)?,
+        Err(_) => {
+            vector(&group, "indptr", &starts.iter().map(|start| *start as i64).collect::<Vec<_>>())?
+        }
+    }
+    vector::<i32>(&group, "indices", bytemuck::cast_slice(indices))?;
     vector(&group, "data", values)
 }
 

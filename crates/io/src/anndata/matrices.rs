@@ -49,7 +49,7 @@ pub fn dense_blocks<'a>(
 }
 
 /// A group of `indptr`, `indices` and `data` whose offsets run over `shape`'s first axis.
-fn compressed(file: &Hdf5, key: &str, shape: [usize; 2]) -> Result<Csr, IoError> {
+pub fn compressed(file: &Hdf5, key: &str, shape: [usize; 2]) -> Result<Csr, IoError> {
     let part = |name| format!("{key}/{name}");
     let (starts, indices) = (file.numbers(&part("indptr"))?, file.numbers(&part("indices"))?);
     if starts.len() != shape[0] + 1 {

@@ -1,12 +1,13 @@
 use std::path::Path;
 
-use dynavelo_core::names::{Examples, match_cells};
-use dynavelo_core::{DataError, Groups, Guide, Kind, NamedMatrix};
+use dynavelo_core::names::{Examples, Genes, match_cells, match_features};
+use dynavelo_core::{DataError, Groups, Guide, Kind, Matrix, NamedMatrix};
 use ndarray::Array2;
+use tempfile::TempPath;
 
 use super::{Axis, annotations, matrices};
 use crate::hdf5::Hdf5;
-use crate::{Column, IoError, Source};
+use crate::{Column, Contents, IoError, Role, Source};
 
 /// An open .h5ad file, or one modality of an .h5mu file. The content decides which, not the name.
 pub struct AnnData {
@@ -14,18 +15,21 @@ pub struct AnnData {
     modality: Option<String>,
     cells: Vec<String>,
     features: Vec<String>,
+    /// The temporary file that is read in place of `path`, if there is one.
+    stand_in: Option<TempPath>,
 }
 
-fn usual_names(kind: Kind) -> &'static [&'static str] {
-    match kind {
-        Kind::Rna => &["rna", "gex", "gene expression", "expression"],
-        Kind::Motif => &["motif", "motifs", "chromvar"],
+fn usual_names(role: Role) -> &'static [&'static str] {
+    match role {
+        Role::Rna => &["rna", "gex", "gene expression", "expression"],
+        Role::Motif => &["motif", "motifs", "chromvar"],
+        Role::Peaks => &["atac", "peaks"],
     }
 }
 
 impl AnnData {
-    /// Opens a file. Unless `source` names a modality, MuData's is the one named as `kind` usually is.
-    pub fn open(source: &Source, kind: Kind) -> Result<Self, IoError> {
+    /// Opens a file. Unless `source` names a modality, MuData's is the one named as `role` usually is.
+    pub fn open(source: &Source, role: Role) -> Result<Self, IoError> {
         let file = Hdf5::open(&source.path)?;
         let (path, modalities) = (source.path.clone(), file.children("mod")?);
         let present = Examples::up_to(10, &modalities);
@@ -40,13 +44,14 @@ impl AnnData {
                 });
             }
             None if modalities.is_empty() => None,
-            None => Some(usual_modality(&modalities, kind).ok_or(IoError::WhichModality {
+            None => Some(usual_modality(&modalities, role).ok_or(IoError::WhichModality {
                 path,
-                kind,
+                role,
                 present,
             })?),
         };
-        let mut data = Self { file, modality, cells: Vec::new(), features: Vec::new() };
+        let mut data =
+            Self { file, modality, cells: Vec::new(), features: Vec::new(), stand_in: None };
         if data.file.group(&data.key("obs")).is_none()
             || data.file.group(&data.key("var")).is_none()
         {
@@ -57,9 +62,46 @@ impl AnnData {
         Ok(data)
     }
 
-    /// The modality of the same MuData file that is named as `kind` usually is.
-    pub fn sibling(&self, kind: Kind) -> Result<Option<Source>, IoError> {
-        let modality = usual_modality(&self.file.children("mod")?, kind);
+    /// Opens a file of any format that [`Contents::read`] knows, through a temporary .h5ad file in
+    /// `scratch`. `cells` are as there.
+    pub fn open_any(
+        source: &Source,
+        role: Role,
+        cells: &[String],
+        scratch: &Path,
+    ) -> Result<Self, IoError> {
+        match Contents::read(source, role, cells)? {
+            Some(contents) => {
+                Self::stand_in_for(&source.path, scratch, |path| contents.write(path))
+            }
+            None => Self::open(source, role),
+        }
+    }
+
+    /// Opens what `write` puts into a temporary file in `scratch`, under the name of `origin`.
+    pub fn stand_in_for<E: From<IoError>>(
+        origin: &Path,
+        scratch: &Path,
+        write: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let temporary = tempfile::NamedTempFile::new_in(scratch)
+            .map_err(IoError::writing(scratch))?
+            .into_temp_path();
+        write(&temporary)?;
+        let mut data =
+            Self::open(&Source { path: temporary.to_path_buf(), modality: None }, Role::Rna)?;
+        (data.file.path, data.stand_in) = (origin.into(), Some(temporary));
+        Ok(data)
+    }
+
+    /// The HDF5 file that is read: [`path`](Self::path), or a temporary one.
+    pub fn stored_at(&self) -> &Path {
+        self.stand_in.as_deref().unwrap_or(self.path())
+    }
+
+    /// The modality of the same MuData file that is named as `role` usually is.
+    pub fn sibling(&self, role: Role) -> Result<Option<Source>, IoError> {
+        let modality = usual_modality(&self.file.children("mod")?, role);
         Ok(modality.map(|name| Source { path: self.path().into(), modality: Some(name) }))
     }
 
@@ -83,9 +125,51 @@ impl AnnData {
         self.file.children(self.key(slot).trim_end_matches('/'))
     }
 
-    /// A layer, or `X`.
+    /// Whether there is an entry such as `layers/spliced`.
+    pub fn has(&self, key: &str) -> bool {
+        self.file.has(&self.key(key)).unwrap_or(false)
+    }
+
+    /// The features, with their Ensembl ids if a column has them.
+    pub fn genes(&self) -> Genes {
+        let ids = ["gene_ids", "gene_id", "Accession", "ensembl_id"]
+            .into_iter()
+            .find_map(|name| self.column(Axis::Features, name).ok());
+        Genes { names: self.features.clone(), ids: ids.map(|ids| ids.to_text()) }
+    }
+
+    /// `.raw`, with its own genes, if there is one.
+    pub fn raw(&self) -> Result<Option<NamedMatrix>, IoError> {
+        if !self.has("raw/X") {
+            return Ok(None);
+        }
+        let genes = annotations::index(&self.file, &self.key("raw/var"))?;
+        let values =
+            matrices::read(&self.file, &self.key("raw/X"), [self.cells.len(), genes.len()])?;
+        NamedMatrix::new(self.cells.clone(), genes, values)
+            .map(Some)
+            .map_err(IoError::in_file(self.path()))
+    }
+
+    /// A cells × cells matrix of `obsp`.
+    pub fn graph(&self, name: &str) -> Result<Matrix, IoError> {
+        matrices::read(&self.file, &self.existing("obsp", "graph", name)?, [self.cells.len(); 2])
+    }
+
+    /// `X`, a layer, or as `raw` the same genes of `.raw`.
     pub fn matrix(&self, layer: Option<&str>) -> Result<NamedMatrix, IoError> {
-        let values = matrices::read(&self.file, &self.layer_key(layer)?, self.shape())?;
+        let raw = if layer == Some("raw") && !self.has("layers/raw") { self.raw()? } else { None };
+        let values = match raw {
+            Some(raw) => {
+                let columns = match_features(Kind::Rna, &self.features, raw.features())
+                    .map_err(IoError::in_file(self.path()))?;
+                raw.into_values().into_selection(
+                    &(0..self.cells.len()).map(Some).collect::<Vec<_>>(),
+                    &columns.into_iter().map(Some).collect::<Vec<_>>(),
+                )
+            }
+            None => matrices::read(&self.file, &self.layer_key(layer)?, self.shape())?,
+        };
         NamedMatrix::new(self.cells.clone(), self.features.clone(), values)
             .map_err(IoError::in_file(self.path()))
     }
@@ -100,11 +184,11 @@ impl AnnData {
         failure.map_or(guide.map_err(IoError::in_file(self.path())), Err)
     }
 
-    /// An entry of `obsm`.
-    pub fn embedding(&self, name: &str) -> Result<Array2<f32>, IoError> {
-        let key = self.existing("obsm", "embedding", name)?;
+    /// A dense entry of `obsm` or `varm`.
+    pub fn embedding(&self, axis: Axis, name: &str) -> Result<Array2<f32>, IoError> {
+        let key = self.existing(&format!("{}m", axis.key()), "embedding", name)?;
         let columns = self.file.dataset(&key)?.1.last().copied().unwrap_or(0);
-        Ok(matrices::read(&self.file, &key, [self.cells.len(), columns])?.to_dense())
+        Ok(matrices::read(&self.file, &key, [self.names(axis).len(), columns])?.to_dense())
     }
 
     /// The names of the annotation columns, in their order.
@@ -173,9 +257,9 @@ impl AnnData {
     }
 }
 
-fn usual_modality(modalities: &[String], kind: Kind) -> Option<String> {
+fn usual_modality(modalities: &[String], role: Role) -> Option<String> {
     let mut usual =
-        modalities.iter().filter(|name| usual_names(kind).contains(&name.to_lowercase().as_str()));
-    let only = if kind == Kind::Rna && modalities.len() == 1 { modalities.first() } else { None };
+        modalities.iter().filter(|name| usual_names(role).contains(&name.to_lowercase().as_str()));
+    let only = if role == Role::Rna && modalities.len() == 1 { modalities.first() } else { None };
     usual.next().filter(|_| usual.next().is_none()).or(only).cloned()
 }

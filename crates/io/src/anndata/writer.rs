@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use dynavelo_core::Matrix;
+use dynavelo_core::{Csr, Matrix};
 use ndarray::ArrayView2;
 use rust_hdf5::{H5File, H5Group};
 
@@ -44,16 +44,9 @@ impl AnnDataWriter {
         let file = H5File::options().no_locking().create(path).map_err(IoError::writing(path))?;
         let mut writer = Self::on(file, path, [cells.len(), features.len()]);
         writer.attempt(|writer| {
-            let root = writer.file.root_group();
-            elements::mark(&root, "anndata")?;
-            for (frame, names) in [("obs", cells), ("var", features)] {
-                let group = elements::group(&root, frame, "dataframe")?;
-                group.set_attr_string("_index", "_index")?;
-                elements::strings(&group, "_index", names)?;
-                writer.keys.extend([frame.into(), format!("{frame}/_index")]);
-                writer.columns.insert(frame.into(), Vec::new());
-            }
-            Ok(())
+            elements::mark(&writer.file.root_group(), "anndata")?;
+            writer.start_frame("obs", cells)?;
+            writer.start_frame("var", features)
         })?;
         Ok(writer)
     }
@@ -64,7 +57,7 @@ impl AnnDataWriter {
     /// `uns["mudata"]`.
     pub fn copy_of(input: &AnnData, path: &Path) -> Result<Self, IoError> {
         // `fs::copy` would carry over a read-only mode.
-        let mut original = File::open(input.path()).map_err(IoError::reading(input.path()))?;
+        let mut original = File::open(input.stored_at()).map_err(IoError::reading(input.path()))?;
         File::create(path)
             .and_then(|mut copy| std::io::copy(&mut original, &mut copy))
             .map_err(IoError::writing(path))?;
@@ -88,42 +81,74 @@ impl AnnDataWriter {
         Ok(writer)
     }
 
-    /// As [`copy_of`](Self::copy_of), for results: those of an earlier run are left out, and all
-    /// that is added is listed in the file so that a later run can do the same.
-    pub fn for_results(input: &AnnData, path: &Path) -> Result<Self, IoError> {
-        let mut writer = Self::copy_of(input, path)?;
-        if writer.keys.contains(OWN_KEYS) {
-            let earlier = input.file.strings(&input.key(OWN_KEYS))?;
-            writer.attempt(|writer| {
-                earlier
-                    .iter()
-                    .map(String::as_str)
-                    .chain([OWN_KEYS])
-                    .try_for_each(|key| writer.remove(key))
-            })?;
+    /// Removes the results that an earlier run left in `input`, of which this is a copy.
+    pub fn remove_results(&mut self, input: &AnnData) -> Result<(), IoError> {
+        if !self.has(OWN_KEYS) {
+            return Ok(());
         }
-        writer.results = Some(Vec::new());
-        Ok(writer)
+        let earlier = input.file.strings(&input.key(OWN_KEYS))?;
+        self.attempt(|writer| {
+            earlier
+                .iter()
+                .map(String::as_str)
+                .chain([OWN_KEYS])
+                .try_for_each(|key| writer.remove(key))
+        })
+    }
+
+    /// Marks all that is added from here on as results, which a later run may replace.
+    pub fn begin_results(&mut self) {
+        self.results = Some(Vec::new());
+    }
+
+    /// Gives the file other features, and removes all that had an entry for each feature.
+    pub fn replace_features(&mut self, features: &[String]) -> Result<(), IoError> {
+        let by_feature = |key: &&String| {
+            ["X", "layers", "var", "varm", "varp"]
+                .contains(&key.split('/').next().unwrap_or_default())
+        };
+        let keys: Vec<String> = self.keys.iter().filter(by_feature).cloned().collect();
+        self.shape[1] = features.len();
+        self.attempt(|writer| {
+            keys.iter()
+                .filter(|key| !key.contains('/'))
+                .try_for_each(|slot| writer.remove(slot))?;
+            keys.iter().for_each(|key| _ = writer.keys.remove(key));
+            writer.start_frame("var", features)
+        })
+    }
+
+    /// Whether the file has an entry such as `layers/Ms`.
+    pub fn has(&self, key: &str) -> bool {
+        self.keys.contains(key)
+    }
+
+    /// Adds an entry of `uns`: nested objects of numbers, text and lists of text.
+    pub fn settings(&mut self, name: &str, value: &serde_json::Value) -> Result<(), IoError> {
+        self.add(&format!("uns/{name}"), |uns, name| elements::settings(uns, name, value))
+    }
+
+    /// Adds a sparse matrix.
+    pub fn sparse(&mut self, key: &str, matrix: &Csr) -> Result<(), IoError> {
+        self.add(key, |slot, name| elements::sparse(slot, name, matrix))
     }
 
     /// Adds `X`, or a matrix at a key such as `layers/spliced`.
     pub fn matrix(&mut self, key: &str, matrix: &Matrix) -> Result<(), IoError> {
         match matrix {
             Matrix::Dense(values) => self.dense(key, values.view()),
-            Matrix::Sparse(values) => {
-                self.add(key, |slot, name| elements::sparse(slot, name, values))
-            }
+            Matrix::Sparse(values) => self.sparse(key, values),
         }
     }
 
-    /// Adds a dense matrix with a row for each cell.
+    /// Adds a dense matrix.
     pub fn dense(&mut self, key: &str, values: ArrayView2<f32>) -> Result<(), IoError> {
-        self.rows(key, values.ncols())?.write(&(0..self.shape[0]).collect::<Vec<_>>(), values)
+        self.rows(key, values.ncols())?.write(&(0..values.nrows()).collect::<Vec<_>>(), values)
     }
 
-    /// Adds a dense matrix with a row for each cell, to be filled before [`finish`](Self::finish).
+    /// Adds a dense matrix that is to be filled before [`finish`](Self::finish).
     pub fn rows(&mut self, key: &str, width: usize) -> Result<RowWriter, IoError> {
-        let shape = [self.shape[0], width];
+        let shape = [self.shape[usize::from(key.starts_with("varm/"))], width];
         let dataset =
             self.add(key, |slot, name| elements::empty_array::<f32>(slot, name, &shape))?;
         Ok(RowWriter { dataset, path: self.path.clone() })
@@ -177,6 +202,14 @@ impl AnnDataWriter {
             results: None,
             moved: Vec::new(),
         }
+    }
+
+    fn start_frame(&mut self, frame: &str, names: &[String]) -> rust_hdf5::Result<()> {
+        let group = elements::group(&self.file.root_group(), frame, "dataframe")?;
+        group.set_attr_string("_index", "_index")?;
+        self.keys.extend([frame.into(), format!("{frame}/_index")]);
+        self.columns.insert(frame.into(), Vec::new());
+        elements::strings(&group, "_index", names)
     }
 
     fn attempt<T>(

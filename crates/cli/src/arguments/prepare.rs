@@ -1,0 +1,183 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, ValueEnum};
+use dynavelo::io::{Source, read_names};
+use dynavelo::prep::{Thresholds, VelocityModel};
+use dynavelo::{Error, MotifSettings, PrepareJob, PrepareSettings, SampleFiles};
+
+use super::OutputArguments;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("input").required(true).args(["rna", "samples"])))]
+pub struct Prepare {
+    /// Counts or processed expression: Cell Ranger's .h5 or folder, .h5ad, .h5mu, .loom, CSV or TSV
+    #[arg(long, value_name = "FILE")]
+    rna: Option<OsString>,
+    /// Spliced and unspliced counts, such as velocyto's .loom
+    #[arg(long, value_name = "FILE", conflicts_with = "samples")]
+    splicing: Option<OsString>,
+    /// Motif z-scores
+    #[arg(long, value_name = "FILE", conflicts_with = "samples")]
+    motifs: Option<OsString>,
+    /// A table of cell annotations, with the cell names in one column
+    #[arg(long, value_name = "FILE", conflicts_with = "samples")]
+    annotations: Option<PathBuf>,
+    /// A sheet of several samples, with columns sample, genotype, rna, splicing, motifs, peaks, annotations
+    #[arg(long, value_name = "SHEET")]
+    samples: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArguments,
+    /// The layer that holds the counts or the expression; raw means .raw [default: X]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Fixes the UMAP and chromVAR's backgrounds
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// The fewest genes in a cell
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().min_genes, help_heading = "Cells")]
+    min_genes: usize,
+    /// The fewest counts in a cell
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().min_counts, help_heading = "Cells")]
+    min_counts: f32,
+    /// The most counts in a cell
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().max_counts, help_heading = "Cells")]
+    max_counts: f32,
+    /// A cell's mitochondrial counts must be below this
+    #[arg(long, value_name = "PERCENT", default_value_t = Thresholds::default().max_mito, help_heading = "Cells")]
+    max_mito: f32,
+    /// Apply none of these thresholds
+    #[arg(long, help_heading = "Cells")]
+    no_qc: bool,
+    /// The total to scale each cell to [default: the median]
+    #[arg(long, value_name = "N", help_heading = "Cells")]
+    target_sum: Option<f32>,
+    /// The size of a neighbourhood, with the cell itself
+    #[arg(long, alias = "neighbors", value_name = "N", default_value_t = PrepareSettings::default().neighbours, help_heading = "Cells")]
+    neighbours: usize,
+
+    /// The number of highly variable genes
+    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().variable_genes, help_heading = "Genes")]
+    variable_genes: usize,
+    /// Genes to keep in any case: A,B,C or a file of names
+    #[arg(long, value_name = "GENES", help_heading = "Genes")]
+    keep: Option<String>,
+    /// Keep every gene
+    #[arg(long, help_heading = "Genes")]
+    all_genes: bool,
+    /// A TF counts as expressed in this many cells [default: 500, or a tenth of the cells if less]
+    #[arg(long, value_name = "N", help_heading = "Genes")]
+    min_tf_cells: Option<usize>,
+    /// The model for the guide velocity
+    #[arg(long, value_enum, default_value = "stochastic", help_heading = "Genes")]
+    velocity_model: ModelName,
+
+    /// Fragment counts in peaks [default: the peaks in the RNA file]
+    #[arg(long, value_name = "FILE", conflicts_with = "samples", help_heading = "Motifs")]
+    peaks: Option<OsString>,
+    /// The genome as FASTA, for GC content and scanning
+    #[arg(long, value_name = "FILE", help_heading = "Motifs")]
+    genome: Option<PathBuf>,
+    /// Motifs to scan the peaks for, in JASPAR's or MEME's format
+    #[arg(long, value_name = "FILE", help_heading = "Motifs")]
+    motif_profiles: Option<PathBuf>,
+    /// A peaks × motifs table of matches, in place of scanning
+    #[arg(long, value_name = "FILE", help_heading = "Motifs")]
+    matches: Option<OsString>,
+    /// A table of each peak's GC content, in place of the genome
+    #[arg(long, value_name = "FILE", help_heading = "Motifs")]
+    peak_gc: Option<PathBuf>,
+    /// A table with columns motif and gene, for names that are not understood
+    #[arg(long, value_name = "FILE", help_heading = "Motifs")]
+    motif_genes: Option<PathBuf>,
+    /// Cells to smooth scores over [default: 15 from peaks, 0 for given scores]
+    #[arg(long, value_name = "N", help_heading = "Motifs")]
+    smooth_motifs: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ModelName {
+    /// From first and second moments
+    Stochastic,
+    /// From first moments
+    #[value(alias = "deterministic")]
+    SteadyState,
+}
+
+impl Prepare {
+    pub fn job(self) -> Result<PrepareJob, Error> {
+        let source = |text: &Option<OsString>| text.as_ref().map(Source::from);
+        let samples = match (source(&self.rna), &self.samples) {
+            (Some(rna), _) => {
+                let (splicing, motifs, peaks) =
+                    (source(&self.splicing), source(&self.motifs), source(&self.peaks));
+                vec![SampleFiles {
+                    splicing,
+                    motifs,
+                    peaks,
+                    annotations: self.annotations,
+                    ..SampleFiles::new(rna)
+                }]
+            }
+            (None, sheet) => {
+                SampleFiles::from_sheet(sheet.as_deref().expect("clap requires one of the two"))?
+            }
+        };
+        let keep_genes = match &self.keep {
+            Some(file) if Path::new(file).is_file() || file.contains(['/', '\\']) => {
+                read_names(Path::new(file))?
+            }
+            list => list
+                .iter()
+                .flat_map(|list| list.split(','))
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(String::from)
+                .collect(),
+        };
+        let Self {
+            min_genes,
+            min_counts,
+            max_counts,
+            max_mito,
+            target_sum,
+            neighbours,
+            variable_genes,
+            all_genes,
+            min_tf_cells,
+            seed,
+            ..
+        } = self;
+        let quality =
+            (!self.no_qc).then_some(Thresholds { min_genes, min_counts, max_counts, max_mito });
+        let velocity_model = match self.velocity_model {
+            ModelName::Stochastic => VelocityModel::Stochastic,
+            ModelName::SteadyState => VelocityModel::SteadyState,
+        };
+        Ok(PrepareJob {
+            samples,
+            settings: PrepareSettings {
+                layer: self.layer,
+                quality,
+                target_sum,
+                variable_genes,
+                keep_genes,
+                all_genes,
+                min_tf_cells,
+                neighbours,
+                velocity_model,
+                seed,
+            },
+            motifs: MotifSettings {
+                matches: source(&self.matches),
+                genome: self.genome,
+                profiles: self.motif_profiles,
+                peak_gc: self.peak_gc,
+                genes: self.motif_genes,
+                smoothing: self.smooth_motifs,
+            },
+            output: self.output.into(),
+        })
+    }
+}

@@ -1,0 +1,42 @@
+//! Small statistics.
+
+/// The `percent`-th percentile, interpolated as NumPy does. It reorders `values`; NaN if empty.
+pub fn percentile(values: &mut [f32], percent: f64) -> f32 {
+    let position = percent / 100.0 * values.len().saturating_sub(1) as f64;
+    if values.is_empty() {
+        return f32::NAN;
+    }
+    let (_, below, rest) = values.select_nth_unstable_by(position as usize, f32::total_cmp);
+    let above = rest.iter().copied().reduce(f32::min).unwrap_or(*below);
+    *below + (above - *below) * position.fract() as f32
+}
+
+/// Pearson's correlation of pairs of values; zero if either side is constant.
+pub fn correlation(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+    let (count, x, y) =
+        pairs.clone().fold((0.0, 0.0, 0.0), |(n, a, b), (x, y)| (n + 1.0, a + x, b + y));
+    let centred = pairs.map(|pair| (pair.0 - x / count, pair.1 - y / count));
+    let (xy, xx, yy) =
+        centred.fold((0.0, 0.0, 0.0), |(xy, xx, yy), (x, y)| (xy + x * y, xx + x * x, yy + y * y));
+    if xx * yy > 0.0 { xy / (xx * yy).sqrt() } else { 0.0 }
+}
+
+/// The rank of each value, from zero. Equal values share their mean rank.
+pub fn ranks(values: &[f32]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_unstable_by(|a, b| values[*a].total_cmp(&values[*b]));
+    let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
+    for tied in order.chunk_by(|a, b| values[*a] == values[*b]) {
+        tied.iter().for_each(|index| ranks[*index] = below as f64 + (tied.len() - 1) as f64 / 2.0);
+        below += tied.len();
+    }
+    ranks
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ties_share_a_rank() {
+        assert_eq!(super::ranks(&[0.5, -1.0, 0.5, 7.0]), [1.5, 0.0, 1.5, 3.0]);
+    }
+}

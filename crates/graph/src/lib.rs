@@ -1,0 +1,28 @@
+//! The geometry of a set of cells: PCA, neighbours, smoothing, UMAP, and velocities as a graph.
+//!
+//! Results follow scanpy and scVelo, and do not depend on the number of threads.
+//!
+//! ```
+//! use dynavelo_graph::{Neighbours, Transform, VelocityGraph};
+//! use ndarray::Array2;
+//!
+//! // Cells on a line in three genes, all moving along it.
+//! let state = Array2::from_shape_fn((50, 3), |(cell, gene)| (cell * gene) as f32);
+//! let velocity = Array2::from_shape_fn((50, 3), |(_, gene)| gene as f32);
+//! let neighbours = Neighbours::search(state.view(), 4);
+//! let graph = VelocityGraph::new(&neighbours, state.view(), velocity.view(), Transform::None);
+//! assert!(graph.project(state.view())[[25, 2]] > 0.0);
+//! ```
+
+mod neighbours;
+mod pca;
+mod search;
+mod smoothing;
+mod umap;
+mod velocity;
+
+pub use neighbours::Neighbours;
+pub use pca::{Centring, principal_components};
+pub use smoothing::Smoother;
+pub use umap::{Spacing, umap};
+pub use velocity::{Transform, VelocityGraph};

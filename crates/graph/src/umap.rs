@@ -1,0 +1,114 @@
+//! UMAP's layout (McInnes, Healy and Melville 2018).
+//!
+//! Within an epoch each cell moves against the others' previous places. The usual lock-free
+//! updates would make the picture depend on the threads.
+
+use dynavelo_core::Csr;
+use dynavelo_core::random::Seed;
+use ndarray::{Array2, ArrayView2};
+use rand::{Rng, RngExt};
+use rayon::prelude::*;
+
+const REPULSIONS: usize = 5;
+
+/// How tightly cells pack: the constants of the similarity 1 / (1 + a d^2b).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spacing {
+    a: f32,
+    b: f32,
+}
+
+impl Spacing {
+    /// `min_dist` 0.5, scanpy's default.
+    pub const USUAL: Self = Self { a: 0.583_03, b: 1.334_167 };
+    /// `min_dist` 1, which the DynaVelo paper uses for motifs.
+    pub const WIDE: Self = Self { a: 0.114_976, b: 1.929_237 };
+}
+
+/// Two coordinates for each cell, starting from the first two columns of `start`.
+pub fn umap(
+    connectivities: &Csr,
+    start: ArrayView2<f32>,
+    spacing: Spacing,
+    seed: Seed,
+) -> Array2<f32> {
+    let (cells, Spacing { a, b }) = (start.nrows(), spacing);
+    let epochs = if cells <= 10_000 { 500 } else { 200 };
+    let mut places = starting_places(start, seed);
+    for epoch in 0..epochs {
+        let rate = 1.0 - epoch as f32 / epochs as f32;
+        let moved = |(cell, place): (usize, &[f32; 2])| {
+            let (mut place, mut random) = (*place, seed.numbered(epoch * cells + cell).generator());
+            let mut push = |other: [f32; 2], force: &dyn Fn(f32) -> f32| {
+                let offset = [place[0] - other[0], place[1] - other[1]];
+                let force = force((offset[0] * offset[0] + offset[1] * offset[1]).max(1e-12));
+                place =
+                    [0, 1].map(|axis| place[axis] + rate * (force * offset[axis]).clamp(-4.0, 4.0));
+            };
+            let attraction = |square: f32| -2.0 * b / (square + square / (a * power(square, b)));
+            let repulsion =
+                |square: f32| 2.0 * b / ((0.001 + square) * (1.0 + a * power(square, b)));
+            // An edge acts in the share of epochs that its weight gives.
+            let due =
+                |weight: f32| ((epoch + 1) as f32 * weight) as u32 > (epoch as f32 * weight) as u32;
+            for (other, _) in connectivities.row(cell).filter(|(_, weight)| due(*weight)) {
+                // Twice, for the edge and its mirror image.
+                push(places[other], &attraction);
+                for _ in 0..REPULSIONS {
+                    push(
+                        places[((u64::from(random.next_u32()) * cells as u64) >> 32) as usize],
+                        &repulsion,
+                    );
+                }
+                push(places[other], &attraction);
+            }
+            place
+        };
+        places = places.par_iter().enumerate().with_min_len(128).map(moved).collect();
+    }
+    places.into()
+}
+
+/// Scaled into [0, 10], with a little noise to part identical cells.
+fn starting_places(start: ArrayView2<f32>, seed: Seed) -> Vec<[f32; 2]> {
+    let mut random = seed.named("start").generator();
+    let mut places: Vec<[f32; 2]> =
+        (0..start.nrows()).map(|_| [(); 2].map(|()| random.random_range(0.0..0.01))).collect();
+    for (axis, values) in start.columns().into_iter().take(2).enumerate() {
+        let (low, high) = values
+            .fold((f32::MAX, f32::MIN), |(low, high), value| (low.min(*value), high.max(*value)));
+        places.iter_mut().zip(values).for_each(|(place, value)| {
+            place[axis] += 10.0 * (value - low) / (high - low).max(1e-12)
+        });
+    }
+    places
+}
+
+/// `base^exponent` within a few percent, by reading a float's bits as its logarithm.
+#[inline(always)]
+fn power(base: f32, exponent: f32) -> f32 {
+    const BIAS: f32 = 1_064_866_805.0;
+    f32::from_bits((exponent * (base.to_bits() as i32 as f32 - BIAS) + BIAS) as i32 as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Neighbours;
+
+    #[test]
+    fn clusters_that_overlap_at_the_start_come_apart() {
+        let mut random = Seed(0).generator();
+        let points = Array2::from_shape_fn((600, 8), |(cell, axis)| {
+            random.random::<f32>() + f32::from(axis == 2 + cell % 6) * 3.0
+        });
+        let layout = umap(
+            &Neighbours::search(points.view(), 14).connectivities(),
+            points.view(),
+            Spacing::USUAL,
+            Seed(0),
+        );
+        let near = Neighbours::search(layout.view(), 10);
+        assert!((0..600).all(|cell| near.of(cell).all(|other| other % 6 == cell % 6)));
+    }
+}

@@ -1,0 +1,79 @@
+//! Count matrices in formats other than AnnData.
+
+mod cell_ranger;
+mod delimited;
+mod loom;
+mod matrix_market;
+
+use std::io::Read;
+use std::path::Path;
+
+pub use delimited::read_matrix;
+use dynavelo_core::{Matrix, NamedMatrix};
+
+use crate::hdf5::Hdf5;
+use crate::{AnnDataWriter, Axis, Column, IoError, Role, Source};
+
+/// Cells × features with their annotations, in memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contents {
+    /// The main matrix.
+    pub matrix: NamedMatrix,
+    /// Others of its shape.
+    pub layers: Vec<(String, Matrix)>,
+    /// Annotation columns.
+    pub columns: Vec<(Axis, String, Column)>,
+}
+
+impl Contents {
+    /// Reads Cell Ranger's .h5, a MatrixMarket folder, .loom, CSV or TSV; `None` for AnnData and MuData.
+    ///
+    /// `cells` are names known from elsewhere, which tell which way round a text table is.
+    pub fn read(source: &Source, role: Role, cells: &[String]) -> Result<Option<Self>, IoError> {
+        let path = &source.path;
+        let name = path.to_string_lossy().to_lowercase();
+        if path.is_dir() || name.trim_end_matches(".gz").ends_with(".mtx") {
+            return matrix_market::read(path, role).map(Some);
+        } else if !is_hdf5(path)?
+            && ![".h5", ".h5ad", ".h5mu", ".loom"].iter().any(|ending| name.ends_with(ending))
+        {
+            return delimited::read(source, role, cells).map(Some);
+        }
+        let file = Hdf5::open(path)?;
+        if file.has("row_attrs")? {
+            loom::read(&file).map(Some)
+        } else {
+            cell_ranger::group(&file)?
+                .map(|group| cell_ranger::read(&file, &group, role))
+                .transpose()
+        }
+    }
+
+    /// Writes an .h5ad file.
+    pub fn write(&self, path: &Path) -> Result<(), IoError> {
+        let mut file = AnnDataWriter::create(path, self.matrix.cells(), self.matrix.features())?;
+        file.matrix("X", self.matrix.values())?;
+        self.layers
+            .iter()
+            .try_for_each(|(name, layer)| file.matrix(&format!("layers/{name}"), layer))?;
+        self.columns
+            .iter()
+            .try_for_each(|(axis, name, column)| file.column(*axis, name, column))?;
+        file.finish().map(drop)
+    }
+}
+
+impl From<NamedMatrix> for Contents {
+    fn from(matrix: NamedMatrix) -> Self {
+        Self { matrix, layers: Vec::new(), columns: Vec::new() }
+    }
+}
+
+/// MuData puts 512 bytes of its own before the signature.
+fn is_hdf5(path: &Path) -> Result<bool, IoError> {
+    let mut start = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(516).read_to_end(&mut start))
+        .map_err(IoError::reading(path))?;
+    Ok([0, 512].iter().any(|at| start.get(*at..at + 4) == Some(b"\x89HDF")))
+}

@@ -1,0 +1,134 @@
+//! A matrix as CSV or TSV, with names in the first row and the first column.
+
+use std::path::Path;
+
+use csv::StringRecord;
+use dynavelo_core::names::{Examples, has_barcode, is_known_tf, jaspar_name, match_cells};
+use dynavelo_core::{Csr, NamedMatrix, Region};
+
+use super::Contents;
+use crate::text::Records;
+use crate::{IoError, Role, Source};
+
+/// Reads a text matrix as it stands: its rows are the result's "cells". It is stored sparsely.
+pub fn read_matrix(path: &Path) -> Result<NamedMatrix, IoError> {
+    Ok(read_with_corner(path)?.1)
+}
+
+fn read_with_corner(path: &Path) -> Result<(String, NamedMatrix), IoError> {
+    let (mut records, mut record) = (Records::open(path)?, StringRecord::new());
+    let (corner, columns) = (records.header[0].to_lowercase(), records.header[1..].to_vec());
+    if records.header.iter().all(|name| !name.is_empty() && records.number(name).is_some()) {
+        let problem = "the first row must name the columns, and the first column the rows".into();
+        return Err(IoError::Line { path: path.into(), line: 1, problem });
+    }
+    let (mut rows, mut values, mut row) = (Vec::new(), Csr::empty(columns.len()), Vec::new());
+    while records.next_row(&mut record)? {
+        if ["", "total", "sum"].iter().any(|name| record[0].eq_ignore_ascii_case(name)) {
+            return Err(records.problem(
+                &record,
+                format!("{:?} is not the name of a cell or feature; remove this row", &record[0]),
+            ));
+        }
+        for (field, column) in record.iter().skip(1).zip(&columns) {
+            let flag = || {
+                ["false", "true"]
+                    .iter()
+                    .position(|flag| field.eq_ignore_ascii_case(flag))
+                    .map(|flag| flag as f64)
+            };
+            let problem = || {
+                format!(
+                    "{field:?} in column {column:?} is not a plain number; only the first column may hold text, and numbers have no thousands separator"
+                )
+            };
+            row.push(
+                records
+                    .number(field)
+                    .or_else(flag)
+                    .ok_or_else(|| records.problem(&record, problem()))? as f32,
+            );
+        }
+        values.push_row(row.drain(..).enumerate());
+        rows.push(record[0].to_string());
+    }
+    Ok((corner, NamedMatrix::new(rows, columns, values.into()).map_err(IoError::in_file(path))?))
+}
+
+pub fn read(source: &Source, role: Role, cells: &[String]) -> Result<Contents, IoError> {
+    let (corner, matrix) = read_with_corner(&source.path)?;
+    let (rows, columns) = (matrix.cells().to_vec(), matrix.features().to_vec());
+    let rows_are_cells = match source.modality.as_deref() {
+        Some("cells") => Some(true),
+        Some("genes" | "motifs" | "peaks" | "features") => Some(false),
+        Some(_) => None,
+        None => rows_are_cells(&corner, &rows, &columns, cells),
+    };
+    let matrix = match rows_are_cells {
+        Some(true) => matrix,
+        Some(false) => NamedMatrix::new(columns, rows, matrix.values().transposed())
+            .map_err(IoError::in_file(&source.path))?,
+        None => {
+            return Err(IoError::WhichWayRound {
+                path: source.path.clone(),
+                rows: Examples::of(rows),
+                columns: Examples::of(columns),
+            });
+        }
+    };
+    if role != Role::Motif {
+        return Ok(matrix.into());
+    }
+    let dense = NamedMatrix::new(
+        matrix.cells().to_vec(),
+        matrix.features().to_vec(),
+        matrix.values().to_dense().into(),
+    );
+    Ok(dense.map_err(IoError::in_file(&source.path))?.into())
+}
+
+/// Takes the first piece of evidence that holds for one axis only.
+fn rows_are_cells(
+    corner: &str,
+    rows: &[String],
+    columns: &[String],
+    cells: &[String],
+) -> Option<bool> {
+    let one_sided = |holds: &dyn Fn(&[String]) -> bool| {
+        Some(holds(rows)).filter(|for_rows| *for_rows != holds(columns))
+    };
+    let most = |names: &[String], test: &dyn Fn(&str) -> bool| {
+        2 * names.iter().filter(|name| test(name)).count() > names.len()
+    };
+    let begins = |name: &str, starts: &[&str]| {
+        starts.iter().any(|start| name.to_lowercase().starts_with(start))
+    };
+    let is_feature = |name: &str| {
+        let word = name.trim_start_matches("z:").split(['_', ':']).next().unwrap_or_default();
+        is_known_tf(word)
+            || jaspar_name(word).is_some()
+            || begins(name, &["ensg0", "ensmusg0", "gene", "peak", "motif", "mt-", "rpl", "rps"])
+    };
+    let by_corner = || {
+        let (cell, feature) = (
+            begins(corner, &["cell", "barcode"]),
+            begins(corner, &["gene", "feature", "symbol", "motif", "peak"]),
+        );
+        (cell || feature).then_some(cell)
+    };
+    one_sided(&|names| !cells.is_empty() && match_cells(cells, names).is_ok())
+        .or_else(|| {
+            one_sided(&|names| most(names, &|name| has_barcode(name) || begins(name, &["cell"])))
+        })
+        .or_else(|| {
+            one_sided(&|names| names.iter().filter(|name| is_feature(name)).count() >= 3)
+                .map(|features| !features)
+        })
+        .or_else(|| {
+            one_sided(&|names| {
+                most(names, &|name| begins(name, &["chr"]) && Region::parse(name).is_some())
+            })
+            .map(|peaks| !peaks)
+        })
+        .or_else(by_corner)
+}

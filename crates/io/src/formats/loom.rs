@@ -1,0 +1,53 @@
+//! Loom, as velocyto writes it: dense genes × cells.
+
+use dynavelo_core::names::Examples;
+use dynavelo_core::{Csr, Matrix, NamedMatrix};
+
+use super::Contents;
+use crate::anndata::plain_column;
+use crate::hdf5::Hdf5;
+use crate::{Axis, IoError};
+
+pub fn read(file: &Hdf5) -> Result<Contents, IoError> {
+    let (mut columns, mut names) = (Vec::new(), Vec::new());
+    for (axis, group, keys) in [
+        (Axis::Cells, "col_attrs", ["CellID", "obs_names"]),
+        (Axis::Features, "row_attrs", ["Gene", "var_names"]),
+    ] {
+        let present = file.children(group)?;
+        let missing = || IoError::Missing {
+            path: file.path.clone(),
+            what: "attribute",
+            name: keys[0].into(),
+            present: Examples::up_to(30, &present),
+        };
+        let index = keys
+            .into_iter()
+            .find(|key| present.iter().any(|name| name == key))
+            .ok_or_else(missing)?;
+        names.push(plain_column(file, &format!("{group}/{index}"))?.to_text());
+        for name in present.iter().filter(|name| *name != index) {
+            let key = format!("{group}/{name}");
+            if file.dataset(&key)?.1 == [names[names.len() - 1].len()] {
+                columns.push((axis, name.clone(), plain_column(file, &key)?));
+            }
+        }
+    }
+    let (features, cells) = (names.swap_remove(1), names.swap_remove(0));
+    let shape = [features.len(), cells.len()];
+    let layers = file
+        .children("layers")?
+        .into_iter()
+        .map(|name| Ok((name.clone(), sparse(file, &format!("layers/{name}"), shape)?)));
+    let matrix = NamedMatrix::new(cells, features, sparse(file, "matrix", shape)?)
+        .map_err(IoError::in_file(&file.path))?;
+    Ok(Contents { matrix, layers: layers.collect::<Result<_, IoError>>()?, columns })
+}
+
+fn sparse(file: &Hdf5, key: &str, shape: [usize; 2]) -> Result<Matrix, IoError> {
+    let mut by_gene = Csr::empty(shape[1]);
+    for block in crate::anndata::dense_blocks(file, key, shape)? {
+        block?.rows().into_iter().for_each(|row| by_gene.push_row(row.iter().copied().enumerate()));
+    }
+    Ok(by_gene.transposed().into())
+}

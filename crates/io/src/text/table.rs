@@ -1,0 +1,107 @@
+use std::path::Path;
+
+use csv::StringRecord;
+use dynavelo_core::Groups;
+use dynavelo_core::names::{Examples, match_cells};
+
+use super::{Records, lines};
+use crate::{Column, IoError};
+
+/// A small table with a header row, from CSV or TSV.
+pub struct Table {
+    records: Records,
+    rows: Vec<StringRecord>,
+}
+
+impl Table {
+    /// Reads a file. The delimiter is found; titles above the header and blank rows are skipped.
+    pub fn read(path: &Path) -> Result<Self, IoError> {
+        let (mut records, mut rows, mut record) =
+            (Records::open(path)?, Vec::new(), StringRecord::new());
+        while records.next_row(&mut record)? {
+            rows.push(record.clone());
+        }
+        Ok(Self { records, rows })
+    }
+
+    /// The columns' names.
+    pub fn header(&self) -> &[String] {
+        &self.records.header
+    }
+
+    /// The position of the column that has one of `names`, in any letter case.
+    pub fn find(&self, names: &[&str]) -> Result<usize, IoError> {
+        let found = self
+            .header()
+            .iter()
+            .position(|header| names.iter().any(|name| name.eq_ignore_ascii_case(header)));
+        found.ok_or_else(|| IoError::Line {
+            path: self.records.path.clone(),
+            line: 1,
+            problem: format!(
+                "the header needs a column {:?}, and has {}",
+                names[0],
+                Examples::up_to(30, self.header())
+            ),
+        })
+    }
+
+    /// A column as text.
+    pub fn text(&self, column: usize) -> Vec<String> {
+        self.rows.iter().map(|row| row[column].into()).collect()
+    }
+
+    /// A column as numbers if all its entries are, and otherwise as labels.
+    pub fn column(&self, column: usize) -> Column {
+        // Labels such as 007 are not numbers.
+        let padded = |field: &str| {
+            field.len() > 1
+                && field.starts_with('0')
+                && field.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let numbers = self
+            .rows
+            .iter()
+            .map(|row| self.records.number(&row[column]).filter(|_| !padded(&row[column])));
+        match numbers.collect::<Option<Vec<f64>>>() {
+            Some(numbers) => Column::Numbers(numbers),
+            None => Column::from(&Groups::new(&self.text(column))),
+        }
+    }
+
+    /// The other columns for `cells`, found through the first column that names them.
+    pub fn annotations(&self, cells: &[String]) -> Result<Vec<(String, Column)>, IoError> {
+        let mut attempts =
+            (0..self.header().len()).map(|key| Ok((key, match_cells(cells, &self.text(key))?)));
+        let first = attempts.next().expect("a table has columns");
+        let (key, pairs) = first
+            .or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))
+            .map_err(IoError::in_file(&self.records.path))?;
+        let mut rows = vec![None; cells.len()];
+        pairs.into_iter().for_each(|(cell, row)| rows[cell] = Some(row));
+        let others = self
+            .header()
+            .iter()
+            .enumerate()
+            .filter(|(column, name)| *column != key && !name.is_empty());
+        // A slash would make a group in HDF5.
+        Ok(others
+            .map(|(column, name)| (name.replace('/', "_"), self.column(column).select(&rows)))
+            .collect())
+    }
+}
+
+/// A list of genes: one or more to a line, with an optional heading such as `gene`.
+pub fn read_names(path: &Path) -> Result<Vec<String>, IoError> {
+    const HEADINGS: [&str; 8] =
+        ["gene", "genes", "symbol", "name", "gene_name", "gene_symbol", "tf", "x"];
+    let lines = lines(path)?;
+    let lines = lines.iter().filter(|(_, line)| !line.starts_with('#'));
+    let names = lines.flat_map(|(_, line)| {
+        line.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"'))
+    });
+    let names = names
+        .filter(|name| !name.is_empty())
+        .skip_while(|name| HEADINGS.contains(&name.to_lowercase().as_str()));
+    Ok(names.map(String::from).collect())
+}
