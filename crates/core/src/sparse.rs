@@ -114,6 +114,15 @@ impl Csr {
         )
     }
 
+    /// All rows, with a range of columns.
+    pub fn column_range(&self, columns: std::ops::Range<usize>) -> Self {
+        let row = |row| {
+            self.row_within(row, columns.clone())
+                .map(|(column, value)| (column - columns.start, value))
+        };
+        Self::from_rows(columns.len(), (0..self.shape()[0]).map(row))
+    }
+
     /// Replaces each stored value by `change(row, column, value)`.
     pub fn update(&mut self, change: impl Fn(usize, usize, f32) -> f32) {
         for (row, range) in self.starts.windows(2).enumerate() {

@@ -9,7 +9,9 @@ use ndarray::{Array2, ArrayView2};
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
-const REPULSIONS: usize = 5;
+/// UMAP repels from five cells for each edge. Four at a time fill a vector, and count for five.
+const REPULSIONS: usize = 4;
+const REPULSION_SHARE: f32 = 1.25;
 
 /// How tightly cells pack: the constants of the similarity 1 / (1 + a d^2b).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,36 +39,52 @@ pub fn umap(
     let mut places = starting_places(start, seed);
     for epoch in 0..epochs {
         let rate = 1.0 - epoch as f32 / epochs as f32;
+        let attraction = |square: f32| {
+            let near = a * power(square, b);
+            -2.0 * b * near / (square * (1.0 + near))
+        };
+        let repulsion = |square: f32| 2.0 * b / ((0.001 + square) * (1.0 + a * power(square, b)));
         let moved = |(cell, place): (usize, &[f32; 2])| {
             let (mut place, mut random) = (*place, seed.numbered(epoch * cells + cell).generator());
-            let mut push = |other: [f32; 2], force: &dyn Fn(f32) -> f32| {
-                let offset = [place[0] - other[0], place[1] - other[1]];
-                let force = force((offset[0] * offset[0] + offset[1] * offset[1]).max(1e-12));
-                place =
-                    [0, 1].map(|axis| place[axis] + rate * (force * offset[axis]).clamp(-4.0, 4.0));
-            };
-            let attraction = |square: f32| -2.0 * b / (square + square / (a * power(square, b)));
-            let repulsion =
-                |square: f32| 2.0 * b / ((0.001 + square) * (1.0 + a * power(square, b)));
             // An edge acts in the share of epochs that its weight gives.
             let due =
                 |weight: f32| ((epoch + 1) as f32 * weight) as u32 > (epoch as f32 * weight) as u32;
             for (other, _) in connectivities.row(cell).filter(|(_, weight)| due(*weight)) {
-                // Twice, for the edge and its mirror image.
-                push(places[other], &attraction);
-                for _ in 0..REPULSIONS {
-                    push(
-                        places[((u64::from(random.next_u32()) * cells as u64) >> 32) as usize],
-                        &repulsion,
-                    );
+                let mut strangers = [[0.0; REPULSIONS]; 2];
+                for index in 0..REPULSIONS {
+                    let stranger = (u64::from(random.next_u32()) * cells as u64) >> 32;
+                    [strangers[0][index], strangers[1][index]] = places[stranger as usize];
                 }
-                push(places[other], &attraction);
+                // Twice, for the edge and its mirror image.
+                for _ in 0..2 {
+                    push(&mut place, places[other].map(|at| [at]), rate, attraction);
+                }
+                push(&mut place, strangers, rate * REPULSION_SHARE, repulsion);
             }
             place
         };
         places = places.par_iter().enumerate().with_min_len(128).map(moved).collect();
     }
     places.into()
+}
+
+/// Moves `place` by a force from each of the points, which are given axis by axis.
+#[inline(always)]
+fn push<const N: usize>(
+    place: &mut [f32; 2],
+    points: [[f32; N]; 2],
+    rate: f32,
+    force: impl Fn(f32) -> f32,
+) {
+    let mut moves = [[0.0; N]; 2];
+    for index in 0..N {
+        let (x, y) = (place[0] - points[0][index], place[1] - points[1][index]);
+        let force = force(x * x + y * y + 1e-9);
+        (moves[0][index], moves[1][index]) =
+            ((force * x).clamp(-4.0, 4.0), (force * y).clamp(-4.0, 4.0));
+    }
+    place[0] += rate * moves[0].iter().sum::<f32>();
+    place[1] += rate * moves[1].iter().sum::<f32>();
 }
 
 /// Scaled into [0, 10], with a little noise to part identical cells.

@@ -1,5 +1,6 @@
 //! Velocities as a graph between cells, and as arrows on an embedding (Bergen et al. 2020).
 
+use dynavelo_core::simd::add_scaled;
 use dynavelo_core::stats::percentile;
 use dynavelo_core::{Csr, vectorised};
 use ndarray::{Array1, Array2, ArrayView2};
@@ -11,8 +12,8 @@ use crate::Neighbours;
 const SHARPNESS: f32 = 10.0;
 const LANES: usize = 16;
 /// Nearby cells are handled together, a few genes at a time, so that their neighbours stay in cache.
-const CELLS_AT_ONCE: usize = 64;
-const GENES_AT_ONCE: usize = 512;
+const CELLS_AT_ONCE: usize = 128;
+const GENES_AT_ONCE: usize = 768;
 
 /// What is applied to velocities and displacements before they are correlated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,9 +44,7 @@ impl VelocityGraph {
         let rows = |cells: &[usize]| match transform {
             Transform::None => correlate(neighbours, cells, state.view(), velocity, |value| value),
             Transform::SquareRoot => {
-                correlate(neighbours, cells, state.view(), velocity, |value| {
-                    value.abs().sqrt().copysign(value)
-                })
+                correlate(neighbours, cells, state.view(), velocity, signed_root)
             }
         };
         let mut rows: Vec<_> = order.par_chunks(CELLS_AT_ONCE).flat_map_iter(rows).collect();
@@ -128,6 +127,17 @@ impl VelocityGraph {
     }
 }
 
+/// Within 5e-6, by Newton's method on the inverse root. The instruction is several times slower.
+#[inline(always)]
+fn signed_root(value: f32) -> f32 {
+    let half = 0.5 * value.abs();
+    let mut inverse = f32::from_bits(0x5f37_5a86 - (value.abs().to_bits() >> 1));
+    for _ in 0..2 {
+        inverse *= (-half * inverse).mul_add(inverse, 1.5);
+    }
+    value * inverse
+}
+
 /// The graph's row for each of `cells`.
 fn correlate(
     neighbours: &Neighbours,
@@ -190,25 +200,31 @@ fn add_sums(
     direction: &[f32],
     transform: impl Fn(f32) -> f32,
 ) {
-    let terms = |to: f32, from: f32, direction: f32| {
-        let step = transform(to - from);
-        [step, step * step, step * direction]
-    };
-    let [(to, to_rest), (from, from_rest), (direction, direction_rest)] =
-        [to, from, direction].map(<[f32]>::as_chunks::<LANES>);
-    let mut lanes = [[0.0; LANES]; 3];
+    let (to, to_rest) = to.as_chunks::<LANES>();
+    let (from, from_rest) = from.as_chunks::<LANES>();
+    let (direction, direction_rest) = direction.as_chunks::<LANES>();
+    let (mut plain, mut squares, mut along) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
     for ((to, from), direction) in to.iter().zip(from).zip(direction) {
         for lane in 0..LANES {
-            let terms = terms(to[lane], from[lane], direction[lane]);
-            lanes[0][lane] += terms[0];
-            lanes[1][lane] += terms[1];
-            lanes[2][lane] += terms[2];
+            let step = transform(to[lane] - from[lane]);
+            plain[lane] += step;
+            squares[lane] = step.mul_add(step, squares[lane]);
+            along[lane] = step.mul_add(direction[lane], along[lane]);
         }
     }
+    add_scaled(sums, 1.0, &[total(plain), total(squares), total(along)]);
     for ((to, from), direction) in to_rest.iter().zip(from_rest).zip(direction_rest) {
-        dynavelo_core::simd::add_scaled(sums, 1.0, &terms(*to, *from, *direction));
+        let step = transform(to - from);
+        add_scaled(sums, step, &[1.0, step, *direction]);
     }
-    for (sum, lanes) in sums.iter_mut().zip(lanes) {
-        *sum += lanes.iter().sum::<f32>();
-    }
+}
+
+#[inline(always)]
+fn total(lanes: [f32; LANES]) -> f32 {
+    let quarters: &[[f32; 4]] = lanes.as_chunks().0;
+    quarters
+        .iter()
+        .fold([0.0; 4], |sum, quarter| std::array::from_fn(|lane| sum[lane] + quarter[lane]))
+        .iter()
+        .sum()
 }

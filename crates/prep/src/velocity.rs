@@ -14,6 +14,8 @@ const MIN_GAMMA: f32 = 0.01;
 const EXTREME_PERCENTILE: f64 = 95.0;
 /// Genes per pass, so that no dense matrix of all genes is held.
 const LANES: usize = 16;
+/// Genes that are cut out of the whole matrices at once, as finding them in a long row is slow.
+const STRIP: usize = 256;
 
 /// How a gene's steady-state ratio is estimated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -70,16 +72,26 @@ impl Splicing {
         eligible: &[bool],
         model: VelocityModel,
     ) -> Result<Vec<Kinetics>, PrepError> {
-        let mut fits: Vec<Kinetics> = (eligible.par_chunks(LANES).enumerate())
-            .flat_map_iter(|(block, eligible)| {
-                let moments =
-                    eligible.contains(&true).then(|| self.moments(smoother, block * LANES));
-                eligible.iter().enumerate().map(move |(lane, eligible)| match &moments {
-                    Some(moments) if *eligible => fit(&moments[lane], model),
-                    _ => Kinetics { gamma: f32::NAN, r2: f32::NAN, is_velocity_gene: false },
-                })
-            })
-            .collect();
+        let fit_strip = |(strip, eligible): (usize, &[bool])| {
+            let (genes, mut fits) = (strip * STRIP..strip * STRIP + eligible.len(), Vec::new());
+            let strip = Self {
+                spliced: self.spliced.column_range(genes.clone()),
+                unspliced: self.unspliced.column_range(genes),
+            };
+            let mut moments = vec![Vec::new(); LANES];
+            for (block, eligible) in eligible.chunks(LANES).enumerate() {
+                if eligible.contains(&true) {
+                    strip.moments(smoother, block * LANES, &mut moments);
+                }
+                let unfitted = Kinetics { gamma: f32::NAN, r2: f32::NAN, is_velocity_gene: false };
+                fits.extend(eligible.iter().zip(&moments).map(|(eligible, moments)| {
+                    if *eligible { fit(moments, model) } else { unfitted }
+                }));
+            }
+            fits
+        };
+        let mut fits: Vec<Kinetics> =
+            eligible.par_chunks(STRIP).enumerate().flat_map_iter(fit_strip).collect();
         let found = |fits: &[Kinetics]| fits.iter().filter(|fit| fit.is_velocity_gene).count() >= 2;
         if !found(&fits) {
             let least = percentile(
@@ -92,7 +104,7 @@ impl Splicing {
     }
 
     /// For each gene from `first` on, each cell's smoothed s, u, s² and us.
-    fn moments(&self, smoother: &Smoother, first: usize) -> Vec<Vec<[f32; 4]>> {
+    fn moments(&self, smoother: &Smoother, first: usize, moments: &mut [Vec<[f32; 4]>]) {
         let cells = self.spliced.shape()[0];
         let mut values = vec![[[0.0; LANES]; 2]; cells];
         for (cell, forms) in values.iter_mut().enumerate() {
@@ -102,7 +114,7 @@ impl Splicing {
                     .for_each(|(gene, value)| lanes[gene - first] = value);
             }
         }
-        let mut moments: Vec<_> = (0..LANES).map(|_| Vec::with_capacity(cells)).collect();
+        moments.iter_mut().for_each(Vec::clear);
         vectorised!({
             for cell in 0..cells {
                 let [s, u, ss, us] = smoother.mean(
@@ -123,7 +135,6 @@ impl Splicing {
                 }
             }
         });
-        moments
     }
 }
 
