@@ -146,3 +146,27 @@ def test_fit_takes_motif_scores_as_r_exports_them(dynavelo, simulated, motif, tm
         )
         found.append(ad.read_h5ad(tmp_path / "motif.h5ad")[motif.obs_names].layers["vy_pred_mean"])
     np.testing.assert_array_equal(found[1:], found[:1] * 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("cell;a;b\nx;1.200;3\ny;4;5\nz;1;2\n", "separate thousands"),
+        ("cell;a;b\nx;1.200;3,5\ny;4;5\nz;1;2\n", 'line 2: "3,5"'),
+        ('cell,a,b\nx,"1,200",3\n', 'line 2: "1,200"'),
+        ("cell,a,b\nx,1,3\nTotal,1,3\n", "line 3"),
+        ("1,2,3\n4,5,6\n", "must name the columns"),
+    ],
+)
+def test_text_that_could_be_misread_is_refused(dynavelo, tmp_path, text, cause):
+    (tmp_path / "x.csv").write_text(text)
+    assert cause in dynavelo("prepare", "--rna", tmp_path / "x.csv", "--out", tmp_path / "out", fails=True)
+
+
+def test_titles_totals_and_missing_labels_do_not_change_an_annotation_table(read, tmp_path, small):
+    small.to_csv(tmp_path / "x.csv")
+    rows = [f"{cell};{'NA' if row == 2 else '007'};{row},5" for row, cell in enumerate(small.index[:-1])]
+    (tmp_path / "cells.csv").write_text("\n".join(["My cells", "", "id;mouse;age", *rows, ";;", "Total;;many"]))
+    obs = read(tmp_path / "x.csv", "--annotations", tmp_path / "cells.csv").obs
+    np.testing.assert_array_equal(obs["age"], [*np.arange(0.5, 11), np.nan])
+    assert list(obs["mouse"].cat.categories) == ["007"] and obs["mouse"].isna().sum() == 2

@@ -124,7 +124,7 @@ def test_motifs_are_found_in_a_genome_and_follow_their_tfs(prepare, study, tmp_p
         sequence = "".join(random.choice(list("acgt"), 100, p=[0.5 - share, share, share, 0.5 - share]))
         sequences.append(sequence[:40] + sites.get(tf, sequence[40:50]) + sequence[50:])
         rates.append(random.uniform(0.05, 0.5) * np.exp(0.3 * activity[tf] if tf else np.zeros(400)))
-    (tmp_path / "genome.fa").write_text(">1 test\n" + "\n".join(sequences) + "\n")
+    (tmp_path / "genome.fa").write_text(">1 test\n" + " \r\n".join(sequences) + "\n")
     peaks = ad.AnnData(sparse.csr_matrix(random.poisson(np.array(rates).T)), obs=activity[[]])
     peaks.var_names = [f"chr1:{start}-{start + 100}" for start in range(0, 300_000, 100)]
     peaks.write_h5ad(tmp_path / "peaks.h5ad")

@@ -10,10 +10,14 @@ use dynavelo::model::beta::Beta;
 use dynavelo::model::{BatchLoss, Draw, Loss, Model, Sampling};
 use dynavelo::{Inputs, Monitor, PredictJob};
 
-use crate::common::{Flex, NdArray, oracle_file, relative_error, threads};
+use crate::common::{Flex, NdArray, oracle_file, predict, relative_error, threads};
 
 fn expected() -> BTreeMap<String, Vec<f64>> {
-    let bytes = std::fs::read(oracle_file("expected.safetensors")).unwrap();
+    values_in("expected.safetensors")
+}
+
+fn values_in(file: &str) -> BTreeMap<String, Vec<f64>> {
+    let bytes = std::fs::read(oracle_file(file)).unwrap();
     let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
     tensors
         .into_iter()
@@ -206,5 +210,16 @@ fn a_truncated_pth_file_is_an_error() {
     for length in (0..whole.len()).step_by(997) {
         std::fs::write(&path, &whole[..length]).unwrap();
         assert!(Model::<Flex>::load(&path, &Default::default()).is_err());
+    }
+}
+
+#[test]
+fn an_rna_only_checkpoint_of_strided_tensors_matches() {
+    let (compute, expected) = (threads::<Flex>(1), values_in("rna_only.safetensors"));
+    let model = Model::<Flex>::load(&oracle_file("rna_only.pth"), &compute.device).unwrap();
+    let data = Inputs::new(&oracle_file("rna.h5ad")).load(&Monitor::default()).unwrap().data;
+    let found = &predict(&model, &data, 0, &compute)[0];
+    for (found, name) in [(&found.velocities[0], "forward.vx"), (&found.time, "forward.time")] {
+        assert!(relative_error(found.mean.as_slice().unwrap(), &expected[name]) < 1e-4);
     }
 }

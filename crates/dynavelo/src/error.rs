@@ -26,8 +26,7 @@ pub enum Error {
     Prep { path: PathBuf, source: dynavelo_prep::PrepError },
     #[error("{0}")]
     Settings(&'static str),
-    #[error("{}: {problem}", path.display())]
-    Sheet { path: PathBuf, problem: String },
+
     #[error("of {} and {}, one has counts and the other is normalised; give counts for every sample, so that they get one scale", paths[0].display(), paths[1].display())]
     MixedScales { paths: [PathBuf; 2] },
     #[error(

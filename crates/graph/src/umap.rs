@@ -50,16 +50,19 @@ pub fn umap(
             let due =
                 |weight: f32| ((epoch + 1) as f32 * weight) as u32 > (epoch as f32 * weight) as u32;
             for (other, _) in connectivities.row(cell).filter(|(_, weight)| due(*weight)) {
-                let mut strangers = [[0.0; REPULSIONS]; 2];
-                for index in 0..REPULSIONS {
-                    let stranger = (u64::from(random.next_u32()) * cells as u64) >> 32;
-                    [strangers[0][index], strangers[1][index]] = places[stranger as usize];
-                }
+                let mut stranger =
+                    || places[((u64::from(random.next_u32()) * cells as u64) >> 32) as usize];
+                let strangers = [(); REPULSIONS].map(|()| stranger());
                 // Twice, for the edge and its mirror image.
                 for _ in 0..2 {
                     push(&mut place, places[other].map(|at| [at]), rate, attraction);
                 }
-                push(&mut place, strangers, rate * REPULSION_SHARE, repulsion);
+                push(
+                    &mut place,
+                    [0, 1].map(|axis| strangers.map(|at| at[axis])),
+                    rate * REPULSION_SHARE,
+                    repulsion,
+                );
             }
             place
         };

@@ -228,3 +228,22 @@ fn total(lanes: [f32; LANES]) -> f32 {
         .iter()
         .sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn transitions_are_a_softmax_with_the_self_transition() {
+        let correlations = Csr::from_rows(3, [vec![(1, 0.3), (2, -0.1)], vec![(0, 0.2)], vec![]]);
+        let graph = VelocityGraph { correlations, self_transitions: vec![0.0, 0.1, 0.0] };
+        let share = |difference: f32| 1.0 / (1.0 + difference.exp());
+        let expected = ndarray::array![
+            [0.0, share(-4.0), share(4.0)],
+            [share(-1.0), share(1.0), 0.0],
+            [0.0, 0.0, 1.0]
+        ];
+        let found = dynavelo_core::Matrix::from(graph.transitions()).to_dense();
+        assert!((found - expected).iter().all(|error| error.abs() < 1e-6));
+    }
+}

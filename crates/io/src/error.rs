@@ -22,6 +22,8 @@ pub enum IoError {
     WhichModality { path: PathBuf, role: crate::Role, present: Examples },
     #[error("{} cannot be read as text ({reason}); check that it is the right file, whole, and saved as UTF-8", path.display())]
     NotText { path: PathBuf, reason: String },
+    #[error("{}: {problem}", path.display())]
+    Table { path: PathBuf, problem: String },
     #[error("{}, line {line}: {problem}", path.display())]
     Line { path: PathBuf, line: usize, problem: String },
     #[error("cannot tell whether the rows of {} ({rows}) or its columns ({columns}) are the cells; say what the rows are, as {}:cells or {}:features", path.display(), path.display(), path.display())]

@@ -60,10 +60,8 @@ pub fn chromvar(counts: &Csr, matches: &Csr, gc: &[f32], seed: Seed) -> Deviatio
     blocks.collect::<Vec<_>>().into_par_iter().enumerate().for_each(
         |(block, (mut deviations, mut z))| {
             let (mut dense, mut depths) = (vec![[0.0; LANES]; peaks], [0.0; LANES]);
-            for lane in 0..z.nrows() {
-                counts
-                    .row(block * LANES + lane)
-                    .for_each(|(peak, count)| dense[peak][lane] = count);
+            for (lane, cell) in (block * LANES..cells).take(LANES).enumerate() {
+                counts.row(cell).for_each(|(peak, count)| dense[peak][lane] = count);
             }
             used.iter().for_each(|peak| add_scaled(&mut depths, 1.0, &dense[*peak]));
             let observed: Vec<_> =

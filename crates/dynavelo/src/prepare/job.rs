@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use dynavelo_io::{Source, Table};
+use dynavelo_io::{IoError, Source, Table};
 use dynavelo_prep::{Thresholds, VelocityModel};
 use serde::Serialize;
 
@@ -120,7 +120,7 @@ impl SampleFiles {
         const COLUMNS: [&str; 7] =
             ["sample", "rna", "genotype", "splicing", "motifs", "peaks", "annotations"];
         let sheet = Table::read(path)?;
-        let invalid = |problem: String| Error::Sheet { path: path.into(), problem };
+        let invalid = |problem: String| Error::from(IoError::Table { path: path.into(), problem });
         COLUMNS[..2].iter().try_for_each(|name| sheet.find(&[name]).map(drop))?;
         // A misspelt file column would silently leave that input out.
         let near_miss = |header: &&String| {
@@ -214,7 +214,9 @@ impl PrepareJob {
             .iter()
             .filter_map(|sample| Some(sample.name.as_ref()?.to_lowercase()))
             .collect();
-        let is_plain = |name: &String| !name.starts_with('.') && !name.contains(['/', '\\', ':']);
+        let is_plain = |name: &String| {
+            !name.starts_with('.') && !name.contains(|c: char| c.is_control() || "/\\:".contains(c))
+        };
         let with_scores = samples.iter().filter(|sample| sample.motifs.is_some()).count();
         let wants_peaks = samples.iter().any(|sample| sample.peaks.is_some())
             || motifs.genome.is_some()
@@ -227,7 +229,7 @@ impl PrepareJob {
             ),
             (
                 names.iter().all(is_plain),
-                "a sample's name becomes a folder, so it cannot have a slash or colon, or begin with a full stop",
+                "a sample's name becomes a folder, so it cannot have a slash, colon or control character, or begin with a full stop",
             ),
             (
                 with_scores == 0 || with_scores == samples.len(),

@@ -3,7 +3,9 @@
 use dynavelo_core::names::{Examples, Genes};
 use dynavelo_core::random::Seed;
 use dynavelo_core::{Csr, Matrix, Region};
-use dynavelo_io::{AnnData, Axis, Role, Source, Table, read_matrix, read_profiles, read_regions};
+use dynavelo_io::{
+    AnnData, Axis, IoError, Role, Source, Table, read_matrix, read_profiles, read_regions,
+};
 use dynavelo_prep::{chromvar, gc_share, lsi, scan};
 use ndarray::Array2;
 
@@ -66,7 +68,10 @@ impl Pooled {
                 &rows,
                 &shared.iter().map(|feature| join[*feature]).collect::<Vec<_>>(),
             );
-            if joins.len() == 1 {
+            if own.parts().2.iter().any(|value| value.is_infinite()) {
+                let problem = "it has infinite values; make them NaN, which means missing".into();
+                return Err(IoError::Table { path: other.file.path().into(), problem }.into());
+            } else if joins.len() == 1 {
                 values = own;
             } else {
                 (0..rows.len()).for_each(|row| values.push_row(own.row(row)));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Csr, Matrix};
 use dynavelo_graph::{Neighbours, Smoother, Spacing};
-use dynavelo_io::{AnnDataWriter, Axis, Column, Table};
+use dynavelo_io::{AnnDataWriter, Axis, Column, IoError, Table};
 use dynavelo_prep::{MotifGenes, Outcome, choose_motifs};
 use ndarray::{Array2, s};
 
@@ -160,10 +160,19 @@ fn genes_of(
             .zip(genes)
             .for_each(|(motif, gene)| listed.entry(motif).or_default().push(gene));
     }
+    let entry = |motif: &String| listed.get(motif).or(listed.get(motif.split(' ').next()?));
+    if let Some(path) =
+        job.motifs.genes.as_ref().filter(|_| motifs.iter().all(|motif| entry(motif).is_none()))
+    {
+        let problem = format!(
+            "it lists none of the motifs; name them as in the data: {}",
+            Examples::of(motifs)
+        );
+        return Err(IoError::Table { path: path.clone(), problem }.into());
+    }
     let lookup = MotifGenes::new(&study.samples[0].genes);
     let genes = motifs.iter().enumerate().map(|(index, motif)| {
-        let id = motif.split(' ').next().unwrap_or_default();
-        let listed = listed.get(motif).or(listed.get(id)).map(|genes| genes.join("/"));
+        let listed = entry(motif).map(|genes| genes.join("/"));
         lookup.of(&listed
             .or(stated.as_ref().map(|stated| stated[index].clone()).filter(|name| !name.is_empty()))
             .unwrap_or(motif.clone()))

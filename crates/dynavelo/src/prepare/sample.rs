@@ -115,16 +115,23 @@ impl<'a> Sample<'a> {
         if rows.len() < cells.len() {
             expression = expression.select(&picked, &columns);
         }
-        let table = files
-            .annotations
-            .as_deref()
-            .map(|path| Table::read(path)?.annotations(cells))
-            .transpose()?;
-        let mut annotations: Vec<_> = table
-            .into_iter()
-            .flatten()
-            .map(|(name, column)| (name, column.select(&picked)))
-            .collect();
+        let mut annotations = Vec::new();
+        if let Some(path) = &files.annotations {
+            let (matched, columns) = Table::read(path)?.annotations(cells)?;
+            let kind = |column: &Column| {
+                if matches!(column, Column::Numbers(_)) { "numbers" } else { "labels" }
+            };
+            let kinds: Vec<_> =
+                columns.iter().map(|(name, column)| format!("{name} ({})", kind(column))).collect();
+            monitor.note(format!(
+                "{prefix}{matched} of {} cells are in {}, which adds {}.",
+                cells.len(),
+                path.display(),
+                kinds.join(", ")
+            ));
+            annotations
+                .extend(columns.into_iter().map(|(name, column)| (name, column.select(&picked))));
+        }
         for (name, value) in [("sample", &files.name), ("genotype", &files.genotype)] {
             annotations.extend(
                 value.as_ref().map(|value| {

@@ -52,6 +52,10 @@ fn read_with_corner(path: &Path) -> Result<(String, NamedMatrix), IoError> {
         values.push_row(row.drain(..).enumerate());
         rows.push(record[0].to_string());
     }
+    if records.has_doubtful_points() {
+        let reason = "its points could be decimal marks or separate thousands; save it with commas between the fields and plain numbers";
+        return Err(IoError::Table { path: path.into(), problem: reason.into() });
+    }
     Ok((corner, NamedMatrix::new(rows, columns, values.into()).map_err(IoError::in_file(path))?))
 }
 

@@ -18,6 +18,9 @@ pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoE
     for record in noodles_fasta::io::Reader::new(open(path)?).records() {
         let record =
             record.map_err(|error| unreadable(path, format!("it is not FASTA: {error}")))?;
+        // Spaces at the ends of lines would shift every position.
+        let mut sequence = record.sequence().as_ref().to_vec();
+        sequence.retain(|base| !base.is_ascii_whitespace());
         for index in
             wanted.remove(plain(&String::from_utf8_lossy(record.name()))).unwrap_or_default()
         {
@@ -27,9 +30,7 @@ pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoE
                 reason: format!("{chromosome} ends before the peak at {}", bases.start),
             };
             // Peaks that were extended to one width may overhang the end a little.
-            let rest = record
-                .sequence()
-                .as_ref()
+            let rest = sequence
                 .get(bases.start..)
                 .filter(|rest| !rest.is_empty())
                 .ok_or_else(past_the_end)?;

@@ -20,6 +20,8 @@ pub struct Records {
     reader: csv::Reader<Box<dyn Read>>,
     delimiter: u8,
     decimal_mark: Cell<Option<char>>,
+    /// Whether a mark was seen that cannot separate thousands.
+    has_fraction: Cell<bool>,
 }
 
 impl Records {
@@ -41,6 +43,7 @@ impl Records {
             reader,
             delimiter,
             decimal_mark: None.into(),
+            has_fraction: false.into(),
         };
 
         // Titles and notes above the header are narrower than the table.
@@ -92,6 +95,9 @@ impl Records {
             && let Some(mark) = field.chars().find(|c| matches!(c, '.' | ','))
         {
             let number = field.replace(',', ".").parse().ok()?;
+            let (whole, fraction) = field.trim_start_matches('-').split_once(mark)?;
+            self.has_fraction
+                .update(|seen| seen || whole == "0" || whole.len() > 3 || fraction.len() != 3);
             // With both marks in one file, one of them separates thousands.
             return (self
                 .decimal_mark
@@ -105,6 +111,11 @@ impl Records {
             "" | "NA" | "N/A" | "#N/A" | "<NA>" => Some(f64::NAN),
             _ => field.parse().ok(),
         }
+    }
+
+    /// Whether every number with a point so far looks like 1.234, where a point may mean thousands.
+    pub fn has_doubtful_points(&self) -> bool {
+        self.decimal_mark.get() == Some('.') && !self.has_fraction.get()
     }
 
     pub fn problem(&self, record: &StringRecord, problem: String) -> IoError {

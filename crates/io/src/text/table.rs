@@ -53,24 +53,35 @@ impl Table {
 
     /// A column as numbers if all its entries are, and otherwise as labels.
     pub fn column(&self, column: usize) -> Column {
+        self.column_in(column, &(0..self.rows.len()).map(Some).collect::<Vec<_>>())
+    }
+
+    /// Only the given rows decide the type, so that a row of units or totals does not.
+    fn column_in(&self, column: usize, rows: &[Option<usize>]) -> Column {
+        let fields: Vec<&str> =
+            rows.iter().map(|row| row.map_or("", |row| &self.rows[row][column])).collect();
         // Labels such as 007 are not numbers.
         let padded = |field: &str| {
             field.len() > 1
                 && field.starts_with('0')
                 && field.bytes().all(|byte| byte.is_ascii_digit())
         };
-        let numbers = self
-            .rows
-            .iter()
-            .map(|row| self.records.number(&row[column]).filter(|_| !padded(&row[column])));
-        match numbers.collect::<Option<Vec<f64>>>() {
-            Some(numbers) => Column::Numbers(numbers),
-            None => Column::from(&Groups::new(&self.text(column))),
+        let numbers =
+            fields.iter().map(|field| self.records.number(field).filter(|_| !padded(field)));
+        if let Some(numbers) = numbers.collect() {
+            return Column::Numbers(numbers);
         }
+        let is_missing = |field: &str| self.records.number(field).is_some_and(f64::is_nan);
+        let labels =
+            Groups::new(&fields.iter().filter(|field| !is_missing(field)).collect::<Vec<_>>());
+        let codes = fields
+            .iter()
+            .map(|field| labels.names().binary_search_by(|name| name.as_str().cmp(field)).ok());
+        Column::Categories { codes: codes.collect(), names: labels.names().to_vec() }
     }
 
-    /// The other columns for `cells`, found through the first column that names them.
-    pub fn annotations(&self, cells: &[String]) -> Result<Vec<(String, Column)>, IoError> {
+    /// How many of `cells` the first column that names them has, and the other columns for all of them.
+    pub fn annotations(&self, cells: &[String]) -> Result<(usize, Vec<(String, Column)>), IoError> {
         let mut attempts =
             (0..self.header().len()).map(|key| Ok((key, match_cells(cells, &self.text(key))?)));
         let first = attempts.next().expect("a table has columns");
@@ -85,9 +96,9 @@ impl Table {
             .enumerate()
             .filter(|(column, name)| *column != key && !name.is_empty());
         // A slash would make a group in HDF5.
-        Ok(others
-            .map(|(column, name)| (name.replace('/', "_"), self.column(column).select(&rows)))
-            .collect())
+        let columns =
+            others.map(|(column, name)| (name.replace('/', "_"), self.column_in(column, &rows)));
+        Ok((rows.iter().flatten().count(), columns.collect()))
     }
 }
 
