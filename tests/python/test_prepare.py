@@ -1,6 +1,7 @@
 """What `prepare` makes of simulated counts."""
 
 import anndata as ad
+import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,7 +70,7 @@ def test_a_wanted_gene_comes_back_from_raw(prepare, study, raw_layer):
     np.testing.assert_allclose(found.X.toarray(), whole[:, found.var_names].X.toarray(), atol=1e-5)
     np.testing.assert_array_equal(found.layers["velocity"][:, :-1], part.layers["velocity"])
     np.testing.assert_array_equal(found.obsm["X_umap"], part.obsm["X_umap"])
-    assert np.isnan(found.layers["velocity"][:, -1]).all()
+    assert np.isnan(found.layers["velocity"][:, -1]).all() and np.isfinite(found.layers["Ms"]).all()
     assert '"FateB"' in prepare(part, "--keep", "FaetB", fails=True)
 
 
@@ -159,3 +160,53 @@ def test_fit_computes_a_missing_guide_and_drops_no_cells(dynavelo, study, tmp_pa
     found = ad.read_h5ad(tmp_path / "out/rna.h5ad")
     assert "a guide is computed" in messages and found.n_obs == 400
     assert np.isfinite(found.obsm["vx_pred_mean_umap"]).all() and (found.layers["counts"] != counts.X).nnz == 0
+
+
+def test_peaks_ids_fractions_and_mudata_change_nothing(prepare, study, tmp_path):
+    counts = ad.read_h5ad(study / "wt/counts.h5ad")
+    counts.var_names = [*counts.var_names[:-1], "mt-Co1"]
+    counts.X = (counts.X + sparse.csr_matrix(([3000.0], ([5], [399])), counts.shape)).astype("f4")
+    expected = prepare(counts)
+    assert expected.n_obs == 399
+
+    mixed = ad.concat({"Gene Expression": counts, "Peaks": counts}, axis=1, label="feature_types", merge="first")
+    mixed.var["gene_symbols"], mixed.var_names = mixed.var_names, [f"ENSG{gene}" for gene in range(800)]
+    mixed.layers["spliced"].data[0] += 0.001
+    labels = mixed.obs.pop("celltype")
+    both = md.MuData({"rna": mixed, "motif": ad.read_h5ad(study / "wt/motif.h5ad")})
+    both.obs["celltype"] = labels
+    both.write(tmp_path / "both.h5mu")
+    found = prepare(tmp_path / "both.h5mu")
+    np.testing.assert_allclose(found.layers["velocity"], expected.layers["velocity"], atol=1e-3)
+    assert list(found.obs["celltype"]) == list(expected.obs["celltype"])
+    assert ad.read_h5ad(tmp_path / "out/motif.h5ad").var_names[0] == found.var_names[0] == "ENSG0"
+
+
+def test_new_cells_must_have_the_motifs_that_the_model_was_fitted_to(dynavelo, study, tmp_path):
+    scores = ad.read_h5ad(study / "wt/motif.h5ad").to_df()["FateA"]
+
+    def prepared(name, sign, *options):
+        pd.DataFrame({"FateA_1": sign * scores, "FateA_2": -sign * scores}).to_csv(tmp_path / "z.csv")
+        files = ["--rna", study / "wt/rna.h5ad", "--motifs", tmp_path / "z.csv"]
+        dynavelo("prepare", *files, *options, "--out", tmp_path / name)
+        return ["--rna", tmp_path / name / "rna.h5ad", "--motifs", tmp_path / name / "motif.h5ad"]
+
+    dynavelo("fit", *prepared("first", 1), "--epochs", 1, "--out", tmp_path / "fit")
+    predict = ["predict", "--model", tmp_path / "fit", "--out", tmp_path / "new"]
+    assert "FateA_1 where these data have FateA_2" in dynavelo(*predict, *prepared("other", -1), fails=True)
+    dynavelo(*predict, *prepared("same", -1, "--motif-genes", tmp_path / "first/motifs.csv"))
+
+
+def test_arrows_belong_to_the_files_own_umap_and_a_layer_stays_in_place(dynavelo, study, tmp_path):
+    rna, arrows = ad.read_h5ad(study / "wt/rna.h5ad"), []
+    rna.obsm["X_umap"] = rna.obsm["X_umap"][:, ::-1].copy()
+    del rna.layers["velocity"], rna.obsm["velocity_umap"], rna.obs["velocity_self_transition"]
+    rna.var, rna.uns = rna.var[["highly_variable"]], {"neighbors": rna.uns["neighbors"]}
+    for options in [[], ["--layer", "logged"]]:
+        rna.write_h5ad(tmp_path / "in.h5ad")
+        dynavelo("fit", "--rna", tmp_path / "in.h5ad", "--epochs", 2, *options, "--out", tmp_path / "out", "--force")
+        assert_input_kept(tmp_path / "in.h5ad", tmp_path / "out/rna.h5ad")
+        arrows.append(ad.read_h5ad(tmp_path / "out/rna.h5ad").obsm["vx_pred_mean_umap"])
+        rna.obsm["X_umap"] = pd.DataFrame(np.asarray(rna.obsm["X_umap"]), rna.obs_names, ["x", "y"])
+        rna.layers["logged"], rna.X = rna.X, rna.layers["counts"]
+    np.testing.assert_array_equal(*arrows)

@@ -179,6 +179,15 @@ fn a_result_is_replaced_only_with_force_and_only_by_a_whole_one() {
     );
 }
 
+#[test]
+fn a_fit_in_its_inputs_folder_never_removes_an_input_or_its_own_history() {
+    let work = Work::new();
+    work.succeeds(&format!("{FIT} --epochs 1 --out sim --force"));
+    work.succeeds("fit --rna sim/rna.h5ad --epochs 1 --out sim --force");
+    work.succeeds("predict --model sim --rna sim/rna.h5ad --out sim --force");
+    assert!(RESULT.iter().all(|name| work.names("sim").contains(&name.to_string())));
+}
+
 #[cfg(unix)]
 #[test]
 fn an_interrupted_or_killed_fit_keeps_its_best_model_and_resumes_to_the_same_result() {

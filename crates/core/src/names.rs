@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::hash::Hash;
 
-pub use cells::{has_barcode, match_cells};
+pub use cells::{has_barcode, match_cells, rows_of_cells};
 pub use genes::{Genes, without_version};
 pub use jaspar::{is_known_tf, jaspar_name};
 

@@ -41,6 +41,10 @@ pub enum Error {
         "no motif has scores and an expressed gene; motifs are named {motifs} and genes {genes}. Pair them in a table for --motif-genes, or lower --min-tf-cells"
     )]
     NoMotifs { motifs: Examples, genes: Examples },
+    #[error(
+        "the model was fitted to the motif {fitted} where these data have {found}; prepare them with --motif-genes and the motifs.csv of the training data"
+    )]
+    OtherMotif { fitted: String, found: String },
     #[error("{} holds an unfinished fit; go on with --resume, or start again with --force", folder.display())]
     Unfinished { folder: PathBuf },
     #[error("the result would replace its own input {}; choose another output folder", path.display())]

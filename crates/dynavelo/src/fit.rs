@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
 use dynavelo_core::check_expression;
-use dynavelo_io::{AnnData, IoError, Source, write_csv};
+use dynavelo_io::{AnnData, Axis, IoError, Source, write_csv};
 use dynavelo_model::loss::PaperWeights;
 use dynavelo_model::{Loss, ModelError, Sampling, Sizes, Training};
 use dynavelo_train::{Progress, TrainError, TrainSettings};
@@ -86,7 +86,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
     let loaded = job.inputs.load_with(
         &scratch,
         true,
-        |rna| with_guide(rna, job, &scratch, monitor),
+        |rna, layer| with_guide(rna, layer, job, &scratch, monitor),
         monitor,
     )?;
     results.check_spares(&loaded)?;
@@ -103,6 +103,13 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         Some((name, groups)) => format!("The guide covers {guide_genes} genes; the {} groups of {name} have equal weight.", groups.names().len()),
         None => format!("The guide covers {guide_genes} genes; without a label column, all cells have equal weight."),
     });
+
+    let marks =
+        loaded.files[0].column(Axis::Features, "velocity_genes").map(|marks| marks.to_numbers());
+    let marked = marks.map_or(usize::MAX, |marks| marks.iter().filter(|mark| **mark > 0.0).count());
+    if marked < guide_genes {
+        monitor.note(format!("Only {marked} genes are marked as velocity_genes, but the paper's recipe uses every finite value."));
+    }
 
     let files = loaded.record()?;
     let contents: Vec<_> = files.iter().map(|file| [&file["sha256"], &file["modality"]]).collect();
@@ -124,7 +131,8 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
             }
             Ok(())
         })?;
-        let model = training.best_model()?;
+        let mut model = training.best_model()?;
+        model.motif_sources = loaded.motif_sources();
         results.add_predictions(&model, &loaded, (sampling, job.arrows), compute, monitor)?;
         Ok(model)
     };
@@ -170,6 +178,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
 /// The RNA file, or if it has splicing but no guide, a copy with what it lacks.
 fn with_guide(
     rna: AnnData,
+    layer: &mut Option<String>,
     job: &FitJob,
     scratch: &Path,
     monitor: &Monitor,
@@ -181,13 +190,15 @@ fn with_guide(
         return Ok(rna);
     }
     monitor.note("There is no velocity layer, so a guide is computed from the spliced and unspliced layers. No cell is dropped.".into());
-    let layer = job.inputs.layer.clone();
+
     let all_genes = check_expression(&rna.matrix(layer.as_deref())?).is_ok();
     if !all_genes {
         monitor.note(
             "The counts are normalised, and genes are chosen, as `dynavelo prepare` does.".into(),
         );
     }
+    // Normalised counts become X; log-normalised values stay where they are.
+    let layer = if all_genes { layer.clone() } else { layer.take() };
     let settings =
         PrepareSettings { layer, all_genes, seed: job.training.seed, ..Default::default() };
     AnnData::stand_in_for(rna.path(), scratch, |path| {

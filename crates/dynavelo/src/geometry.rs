@@ -20,6 +20,8 @@ pub(crate) struct Geometry {
     pub embeddings: Vec<(String, Array2<f32>)>,
     /// The principal components, if anything needed them.
     components: Option<Array2<f32>>,
+    /// The name for a new UMAP, which must not be that of an entry that the file has.
+    umap_name: &'static str,
     /// Whether the neighbours are new.
     searched: bool,
 }
@@ -42,7 +44,7 @@ pub(crate) fn layout(
     )
 }
 
-/// The pictures in `obsm`: finite entries of two or three columns that are named as scanpy or Seurat would.
+/// The pictures in `obsm`: entries of two or three columns that are named as scanpy or Seurat would.
 pub(crate) fn embeddings(
     file: &AnnData,
     rows: &[usize],
@@ -64,11 +66,7 @@ pub(crate) fn embeddings(
             .ok()
             .filter(|places| (2..=3).contains(&places.ncols()));
         let places = places.map(|places| places.select(ndarray::Axis(0), rows));
-        found.extend(
-            places
-                .filter(|places| places.iter().all(|value| value.is_finite()))
-                .map(|places| (name.into(), places)),
-        );
+        found.extend(places.map(|places| (name.into(), places)));
     }
     Ok(found)
 }
@@ -82,6 +80,7 @@ impl Geometry {
         computed: impl FnOnce() -> Array2<f32>,
     ) -> Result<Self, IoError> {
         let embeddings = embeddings(file, rows)?;
+        let umap_name = if file.has("obsm/X_umap") { "umap_dynavelo" } else { "umap" };
         let whole = rows.len() == file.names(Axis::Cells).len();
         if whole
             && file.has("obsp/distances")
@@ -97,6 +96,7 @@ impl Geometry {
                 connectivities,
                 embeddings,
                 components,
+                umap_name,
                 searched: false,
             });
         }
@@ -114,6 +114,7 @@ impl Geometry {
             neighbours,
             embeddings,
             components: Some(components),
+            umap_name,
             searched: true,
         })
     }
@@ -122,7 +123,7 @@ impl Geometry {
     pub fn ensure_embedding(&mut self, spacing: Spacing, seed: u64) {
         if let Some(components) = self.components.as_ref().filter(|_| self.embeddings.is_empty()) {
             self.embeddings.push((
-                "umap".into(),
+                self.umap_name.into(),
                 umap(&self.connectivities, components.view(), spacing, Seed(seed).named("umap")),
             ));
         }

@@ -43,15 +43,15 @@ impl Inputs {
 
     /// Reads and checks the files. Those that are not AnnData pass through a temporary file.
     pub fn load(&self, monitor: &Monitor) -> Result<Loaded, Error> {
-        self.load_with(&std::env::temp_dir(), true, Ok, monitor)
+        self.load_with(&std::env::temp_dir(), true, |rna, _| Ok(rna), monitor)
     }
 
-    /// `complete` may replace the RNA file by one of the same cells.
+    /// `complete` may replace the RNA file by one of the same cells, and change the expression's layer.
     pub(crate) fn load_with(
         &self,
         scratch: &Path,
         look_for_motifs: bool,
-        complete: impl FnOnce(AnnData) -> Result<AnnData, Error>,
+        complete: impl FnOnce(AnnData, &mut Option<String>) -> Result<AnnData, Error>,
         monitor: &Monitor,
     ) -> Result<Loaded, Error> {
         monitor.stage("Reading")?;
@@ -67,14 +67,17 @@ impl Inputs {
             (None, Err(IoError::Missing { .. })) => None,
             (name, groups) => Some((name.as_deref().unwrap_or(USUAL_LABEL).into(), groups?)),
         };
-        let stored_at = rna.stored_at().to_path_buf();
-        let rna = complete(rna)?;
+        let mut layer = self.layer.clone();
+        let rna = complete(rna, &mut layer)?;
         let mut scores = motif.as_ref().map(|file| file.matrix(None)).transpose()?;
         let missing = scores.as_mut().map_or(0, |scores| scores.zero_missing());
-        // A completed file has the expression in X.
-        let layer = self.layer.as_deref().filter(|_| rna.stored_at() == stored_at);
-        let data = Multiome::new(rna.matrix(layer)?, scores);
-        let data = data.map_err(|error| explain(error, &rna, motif.as_ref()))?;
+        let data = Multiome::new(rna.matrix(layer.as_deref())?, scores);
+        let mut data = data.map_err(|error| explain(error, &rna, motif.as_ref()))?;
+        let genes = rna
+            .features_for(Role::Rna)
+            .into_iter()
+            .map(|gene| rna.names(Axis::Features)[gene].clone());
+        data.select_features(&[genes.collect()])?;
 
         let counts: Vec<_> = data
             .modalities()
@@ -101,17 +104,27 @@ impl Inputs {
 }
 
 impl Loaded {
+    /// The motif that `prepare` chose for each motif feature in use.
+    pub(crate) fn motif_sources(&self) -> Option<Vec<String>> {
+        let all = self.files.get(1)?.column(Axis::Features, "motif").ok()?.to_text();
+        Some(
+            self.data.modalities()[1].columns().iter().map(|column| all[*column].clone()).collect(),
+        )
+    }
+
     /// The path, modality and SHA-256 of each file.
     pub(crate) fn record(&self) -> Result<Vec<serde_json::Value>, Error> {
         let record = |file: &AnnData| {
-            let (path, hash) = (
-                file.path().to_string_lossy(),
-                sha256(if file.path().is_dir() { file.stored_at() } else { file.path() })?,
-            );
+            let (path, hash) = (file.path().to_string_lossy(), hash_of(file)?);
             Ok(serde_json::json!({ "path": path, "modality": file.modality(), "sha256": hash }))
         };
         self.files.iter().map(record).collect()
     }
+}
+
+/// The SHA-256 of a file, or of a folder's matrix as .h5ad.
+pub(crate) fn hash_of(file: &AnnData) -> Result<String, IoError> {
+    sha256(if file.path().is_dir() { file.stored_at() } else { file.path() })
 }
 
 /// Opens another file of `cells`, and turns it round if they are its columns.

@@ -7,7 +7,7 @@ use dynavelo_io::sha256;
 use dynavelo_model::{Model, Sampling};
 use serde_json::json;
 
-use crate::results::{MODEL, Results};
+use crate::results::{MODEL, Results, TRAINING};
 use crate::{Error, Inputs, Monitor, Output};
 
 /// All that [`predict`] needs.
@@ -34,11 +34,21 @@ pub fn predict<B: Backend>(
     let mut results = Results::open(&job.output)?;
     let path = if job.model.is_dir() { job.model.join(MODEL) } else { job.model.clone() };
     let mut model = Model::<B>::load(&path, &compute.device)?;
-    let mut loaded =
-        job.inputs.load_with(&results.folder.scratch(), model.has_motifs(), Ok, monitor)?;
+    let mut loaded = job.inputs.load_with(
+        &results.folder.scratch(),
+        model.has_motifs(),
+        |rna, _| Ok(rna),
+        monitor,
+    )?;
     results.check_spares(&loaded)?;
     let unnamed = model.features().is_none();
     model.align(&mut loaded.data)?;
+    let sources = model.motif_sources.clone().zip(loaded.motif_sources());
+    if let Some((fitted, found)) = sources.and_then(|(fitted, found)| {
+        fitted.into_iter().zip(found).find(|(fitted, found)| fitted != found)
+    }) {
+        return Err(Error::OtherMotif { fitted, found });
+    }
     if unnamed {
         monitor.note(
             "The model has no feature names, so it takes the input's features in their order."
@@ -68,6 +78,9 @@ pub fn predict<B: Backend>(
         "cells": loaded.data.cells(),
         "solver": model.integrator,
     });
+    if results.folder.holds(&path, &[MODEL]) {
+        results.spare(TRAINING);
+    }
     results.commit(run, &[])?;
     monitor.note(format!("Wrote {}.", job.output.folder.display()));
     Ok(())

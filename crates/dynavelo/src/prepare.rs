@@ -2,17 +2,19 @@
 
 mod genes;
 mod job;
+mod motif_names;
 mod motif_scores;
 mod motifs;
 mod sample;
 mod splicing;
 mod write;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use dynavelo_core::Csr;
 use dynavelo_graph::Spacing;
-use dynavelo_io::{AnnData, OutputFolder, Role, sha256, write_csv};
+use dynavelo_io::{AnnData, Axis, OutputFolder, Role, sha256, write_csv};
 use dynavelo_prep::{log_normalise, median_total};
 pub use job::{MotifSettings, PrepareJob, PrepareSettings, SampleFiles};
 use ndarray::{Array2, s};
@@ -22,6 +24,7 @@ use self::genes::GeneChoice;
 use self::sample::Sample;
 use self::splicing::Velocity;
 use crate::geometry::{Geometry, components, layout};
+use crate::inputs::hash_of;
 use crate::results::DATA;
 use crate::{Error, Monitor};
 
@@ -32,6 +35,7 @@ const RECORD: &str = "prepare.json";
 /// Writes `rna.h5ad` and, if there is motif or peak input, `motif.h5ad`: for named samples, in a
 /// folder each.
 pub fn prepare(job: &PrepareJob, monitor: &Monitor) -> Result<(), Error> {
+    let job = &job.with_motif_modalities()?;
     job.check()?;
     let outputs: Vec<[String; 2]> = job
         .samples
@@ -72,6 +76,7 @@ pub fn prepare(job: &PrepareJob, monitor: &Monitor) -> Result<(), Error> {
             job.settings.seed,
         )?;
     }
+    let hashes = hashes(job, &study.samples)?;
     let (target, cells): (_, Vec<_>) =
         (study.target, study.samples.iter().map(|sample| sample.rows.len()).collect());
     let genes = study.write(
@@ -95,13 +100,16 @@ pub fn prepare(job: &PrepareJob, monitor: &Monitor) -> Result<(), Error> {
             });
         write_csv(&folder.stage(SAMPLE_TABLE), [header].into_iter().chain(rows))?;
     }
-    let hashes = job
-        .input_paths()
-        .into_iter()
-        .filter(|path| path.is_file())
-        .map(|path| Ok((path.to_string_lossy().into(), json!(sha256(path)?))));
-    let hashes = hashes.collect::<Result<serde_json::Map<_, _>, Error>>()?;
-    let record = json!({ "version": env!("CARGO_PKG_VERSION"), "settings": job.settings, "sha256": hashes, "target_sum": target, "cells": cells, "genes": genes, "files": written });
+    let record = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "settings": job.settings,
+        "smooth_motifs": job.motifs.smoothing,
+        "sha256": hashes,
+        "target_sum": target,
+        "cells": cells,
+        "genes": genes,
+        "files": written,
+    });
     let stale = crate::results::stale_files(&folder, RECORD, &names, &written);
     folder.stage_text(RECORD, &format!("{record:#}\n"))?;
     monitor.check()?;
@@ -112,6 +120,27 @@ pub fn prepare(job: &PrepareJob, monitor: &Monitor) -> Result<(), Error> {
         job.output.folder.display()
     ));
     Ok(())
+}
+
+/// The SHA-256 of each input, by its path.
+fn hashes(job: &PrepareJob, samples: &[Sample]) -> Result<BTreeMap<String, String>, Error> {
+    let opened = samples.iter().flat_map(|sample| {
+        sample
+            .splicing
+            .iter()
+            .chain(&sample.accessibility)
+            .map(|other| &other.file)
+            .chain([sample.file])
+    });
+    let mut hashes = BTreeMap::new();
+    for path in job.input_paths().into_iter().collect::<BTreeSet<_>>() {
+        let hash = opened
+            .clone()
+            .find(|file| file.path() == path)
+            .map_or_else(|| sha256(path), hash_of)?;
+        hashes.insert(path.to_string_lossy().into(), hash);
+    }
+    Ok(hashes)
 }
 
 /// Writes all cells of an RNA file to `path`, with what it lacks for training.
@@ -125,7 +154,10 @@ pub(crate) fn complete(
         settings: PrepareSettings { quality: None, ..settings },
         ..PrepareJob::new(rna.path(), path)
     };
-    let sample = Sample::load(&job.samples[0], rna, &job, path.parent().unwrap_or(path), monitor)?;
+    let mut sample =
+        Sample::load(&job.samples[0], rna, &job, path.parent().unwrap_or(path), monitor)?;
+    sample.stays_as_it_is =
+        sample.totals.is_none() && sample.columns.len() == rna.names(Axis::Features).len();
     Study::new(vec![sample], &job.settings, monitor)?
         .write(vec![path.into()], &job.settings, monitor)
         .map(drop)

@@ -36,6 +36,8 @@ impl From<PathBuf> for Output {
 pub(crate) struct Results {
     pub folder: OutputFolder,
     files: Vec<&'static str>,
+    /// Files that stay when a later run has no use for them.
+    spared: Vec<&'static str>,
 }
 
 impl Results {
@@ -45,19 +47,26 @@ impl Results {
             &[MODEL, RUN, TRAINING, DATA[0], DATA[1]],
             output.force,
         )?;
-        Ok(Self { folder, files: Vec::new() })
+        Ok(Self { folder, files: Vec::new(), spared: Vec::new() })
     }
 
     /// An input may give way only to its own copy, which holds all of it.
-    pub fn check_spares(&self, loaded: &Loaded) -> Result<(), Error> {
+    pub fn check_spares(&mut self, loaded: &Loaded) -> Result<(), Error> {
         for (index, file) in loaded.files.iter().enumerate() {
             let is_copied_whole = file.modality().is_none() && file.stored_at() == file.path();
             let replaced_by_others = if is_copied_whole { &DATA[1 - index..][..1] } else { &DATA };
             if self.folder.holds(file.path(), replaced_by_others) {
                 return Err(Error::ReplacesInput { path: file.path().into() });
+            } else if self.folder.holds(file.path(), &DATA) {
+                self.spare(DATA[index]);
             }
         }
         Ok(())
+    }
+
+    /// Keeps a file from being removed as outdated, by this run or a later one.
+    pub fn spare(&mut self, name: &'static str) {
+        self.spared.push(name);
     }
 
     pub fn stage(&mut self, name: &'static str) -> PathBuf {
@@ -110,12 +119,20 @@ impl Results {
 
     /// Completes `run.json`, and gives every file its final name.
     pub fn commit(mut self, mut run: Value, also_remove: &[&str]) -> Result<(), Error> {
-        let outdated =
-            [&stale_files(&self.folder, RUN, &[DATA[1], TRAINING], &self.files), also_remove]
-                .concat();
+        let outdated = [
+            &stale_files(
+                &self.folder,
+                RUN,
+                &[DATA[1], TRAINING],
+                &[&self.files[..], &self.spared].concat(),
+            ),
+            also_remove,
+        ]
+        .concat();
         run["format_version"] = json!(FORMAT_VERSION);
         run["version"] = json!(env!("CARGO_PKG_VERSION"));
         run["files"] = json!(self.files);
+        run["kept_inputs"] = json!(self.spared);
         self.folder.stage_text(RUN, &format!("{run:#}\n"))?;
         Ok(self.folder.commit(&outdated)?)
     }
@@ -131,11 +148,12 @@ pub(crate) fn stale_files<'a>(
     let earlier = std::fs::read(folder.path_of(record))
         .ok()
         .and_then(|text| serde_json::from_slice::<Value>(&text).ok());
-    let was_written = |name: &str| {
+    let lists = |key: &str, name: &str| {
         earlier
             .iter()
-            .filter_map(|run| run["files"].as_array())
+            .filter_map(|run| run[key].as_array())
             .any(|files| files.contains(&name.into()))
     };
+    let was_written = |name: &str| lists("files", name) && !lists("kept_inputs", name);
     names.iter().copied().filter(|name| was_written(name) && !written.contains(name)).collect()
 }

@@ -18,6 +18,17 @@ pub enum Role {
     Peaks,
 }
 
+impl Role {
+    /// Cell Ranger's name for such features.
+    pub(crate) fn feature_type(self) -> &'static str {
+        match self {
+            Self::Rna => "Gene Expression",
+            Self::Peaks => "Peaks",
+            Self::Motif => "Motifs",
+        }
+    }
+}
+
 /// An input file, written `PATH` or `PATH:PART`.
 ///
 /// The part is a modality of MuData, or what the rows of a text matrix are: `cells` or `features`.

@@ -10,6 +10,8 @@ pub struct Model<B: Backend> {
     pub network: Network<B>,
     /// The solver and steps that all its predictions use.
     pub integrator: Integrator,
+    /// Which motif each motif feature stands for, where features go by their genes' names.
+    pub motif_sources: Option<Vec<String>>,
     pub(crate) features: Option<Vec<Vec<String>>>,
     pub(crate) settings: serde_json::Value,
 }

@@ -18,6 +18,7 @@ const MEMBER: &str = "member.0.";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Description {
     pub features: Option<Vec<Vec<String>>>,
+    pub motif_sources: Option<Vec<String>>,
     pub settings: serde_json::Value,
     pub members: Vec<Member>,
     /// Only in the checkpoint of an unfinished fit.
@@ -53,12 +54,19 @@ impl<B: Backend> Model<B> {
         let network =
             network_of(&read_pytorch(path, "model_state_dict")?, device).map_err(damaged)?;
         let integrator = Integrator::for_prediction(&network, &wide_draw(&network))?;
-        Ok(Self { network, integrator, features: None, settings: serde_json::Value::Null })
+        Ok(Self {
+            network,
+            integrator,
+            features: None,
+            motif_sources: None,
+            settings: serde_json::Value::Null,
+        })
     }
 
     pub(crate) fn to_checkpoint(&self) -> Checkpoint<Description> {
         let description = Description {
             features: self.features.clone(),
+            motif_sources: self.motif_sources.clone(),
             settings: self.settings.clone(),
             members: vec![Member { integrator: self.integrator.clone() }],
             unfinished: None,
@@ -72,7 +80,8 @@ impl<B: Backend> Model<B> {
         checkpoint: &Checkpoint<Description>,
         device: &B::Device,
     ) -> Result<Self, String> {
-        let Description { features, settings, members, .. } = checkpoint.description.clone();
+        let Description { features, motif_sources, settings, members, .. } =
+            checkpoint.description.clone();
         let network = network_of(&within(MEMBER, &checkpoint.tensors), device)?;
         let counts = network.architecture().features().iter().copied();
         if features.as_ref().is_some_and(|names| !names.iter().map(Vec::len).eq(counts)) {
@@ -80,7 +89,7 @@ impl<B: Backend> Model<B> {
         }
         let [Member { integrator }] =
             members.try_into().map_err(|_| "it does not hold one model")?;
-        Ok(Self { network, integrator, features, settings })
+        Ok(Self { network, integrator, features, motif_sources, settings })
     }
 }
 

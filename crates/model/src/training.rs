@@ -197,6 +197,7 @@ impl<'a, B: Backend> Training<'a, B> {
             network: self.objective.network(&self.state.best),
             integrator: self.integrators[1].clone(),
             features: Some(feature_names(self.objective.batch_loss.data)),
+            motif_sources: None,
             settings: self.settings(),
         }
     }

@@ -42,6 +42,7 @@ impl Thresholds {
         };
         let (mito, mut totals): (Vec<_>, _) =
             (genes.iter().map(is_mito).collect(), counts.row_sums());
+        let has_mito = mito.contains(&true);
         let (mut kept, mut failed, mut detected) = (Vec::new(), [0; 4], Vec::new());
         for (cell, total) in totals.iter().enumerate() {
             let genes = counts.row(cell).filter(|(_, count)| *count > 0.0).count();
@@ -59,8 +60,13 @@ impl Thresholds {
         }
         let (Self { min_genes, min_counts, max_counts, max_mito }, [few_genes, few, many, mito]) =
             (self, failed);
+        let mito = if has_mito {
+            format!("{mito} have {max_mito}% or more mitochondrial counts")
+        } else {
+            "no gene is named as mitochondrial".into()
+        };
         let reasons = format!(
-            "{few_genes} have under {min_genes} genes, {few} under {min_counts} counts, {many} over {max_counts} counts, and {mito} have {max_mito}% or more mitochondrial counts"
+            "{few_genes} have under {min_genes} genes, {few} under {min_counts} counts, {many} over {max_counts} counts, and {mito}"
         );
         if 2 * kept.len() < totals.len() {
             let (median_counts, median_genes) =

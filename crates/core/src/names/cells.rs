@@ -1,6 +1,8 @@
 //! One cell is `ACGT-1` to Cell Ranger, `s1:ACGTx` to velocyto, `s1#ACGT-1` to ArchR, `s1_ACGT-1`
 //! to Seurat and `ACGT.1` in R's column names.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Examples, positions};
 use crate::DataError;
 
@@ -16,8 +18,10 @@ pub fn match_cells(left: &[String], right: &[String]) -> Result<Vec<(usize, usiz
         return Ok((0..left.len()).map(|cell| (cell, cell)).collect());
     }
     let examples = || [Examples::of(left), Examples::of(right)];
-    let [own, other] =
+    let [mut own, mut other] =
         [left, right].map(|names| names.iter().map(|name| Parts::of(name)).collect::<Vec<_>>());
+    hide_absent_samples(&mut own, &other);
+    hide_absent_samples(&mut other, &own);
     let with_sample = tells_apart(&own, &other, |parts| &parts.sample);
     let with_suffix = tells_apart(&own, &other, |parts| &parts.suffix);
     let reduced = |names: Vec<Parts>| -> Vec<String> {
@@ -41,6 +45,34 @@ pub fn match_cells(left: &[String], right: &[String]) -> Result<Vec<(usize, usiz
         return Err(DataError::FewSharedCells { shared, counts, examples: examples() });
     }
     Ok(matched)
+}
+
+/// As [`match_cells`]: the position in `rows` of each of `cells`.
+pub fn rows_of_cells(cells: &[String], rows: &[String]) -> Result<Vec<Option<usize>>, DataError> {
+    let mut found = vec![None; cells.len()];
+    match_cells(cells, rows)?.into_iter().for_each(|(cell, row)| found[cell] = Some(row));
+    Ok(found)
+}
+
+/// Keeps the cells of other samples from matching a list that names no sample.
+///
+/// Samples share about one barcode in a hundred by chance, so a sample counts as absent if its
+/// share of matching barcodes is far below the best sample's.
+fn hide_absent_samples(names: &mut [Parts], unlabelled: &[Parts]) {
+    if unlabelled.iter().any(|name| !name.sample.is_empty()) {
+        return;
+    }
+    let barcodes: HashSet<&String> = unlabelled.iter().map(|name| &name.barcode).collect();
+    let mut counts = HashMap::<String, (f64, f64)>::new();
+    for name in names.iter() {
+        let (matching, all) = counts.entry(name.sample.clone()).or_default();
+        (*matching, *all) = (*matching + f64::from(barcodes.contains(&name.barcode)), *all + 1.0);
+    }
+    let share = |(matching, all): &(f64, f64)| matching / all;
+    let best = counts.values().map(share).fold(0.0, f64::max);
+    for name in names.iter_mut().filter(|name| 4.0 * share(&counts[&name.sample]) < best) {
+        name.barcode = format!("{} {}", name.sample, name.barcode);
+    }
 }
 
 /// Fails with the position in `left` of a shared key that is repeated.
@@ -130,6 +162,24 @@ mod tests {
             Err(DataError::AmbiguousCell { .. })
         ));
         assert!(matches!(matched("a a b", "b a"), Err(DataError::AmbiguousCell { .. })));
+    }
+
+    #[test]
+    fn one_sample_finds_itself_in_a_whole_project() {
+        let barcode = |number: usize| {
+            (0..16).map(|digit| ['A', 'C', 'G', 'T'][number >> (2 * digit) & 3]).collect::<String>()
+        };
+        let sample: Vec<_> = (0..20).map(|cell| format!("{}-1", barcode(cell))).collect();
+        // The other sample shares barcodes 18 and 19, and the project has lost this sample's 19.
+        let project = [("ko", 18..60), ("wt", 0..19)]
+            .map(|(name, cells)| {
+                cells.map(|cell| format!("{name}#{}-1", barcode(cell))).collect::<Vec<_>>()
+            })
+            .concat();
+        assert_eq!(
+            match_cells(&sample, &project),
+            Ok((0..19).map(|cell| (cell, 42 + cell)).collect())
+        );
     }
 
     #[test]

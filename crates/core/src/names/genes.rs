@@ -33,6 +33,12 @@ impl Genes {
             .unwrap_or_else(|| by(keys(&self.names, |name| name), keys(&other.names, |name| name)))
     }
 
+    /// The given genes.
+    pub fn select(&self, genes: &[usize]) -> Self {
+        let pick = |names: &Vec<String>| genes.iter().map(|gene| names[*gene].clone()).collect();
+        Self { names: pick(&self.names), ids: self.ids.as_ref().map(pick) }
+    }
+
     /// The names, with a number after each repeat that makes it differ from every other name.
     pub fn unique_names(&self) -> Vec<String> {
         let (all, mut repeats): (HashSet<_>, HashMap<_, usize>) =

@@ -49,6 +49,8 @@ pub(super) fn share(samples: &mut [Sample], monitor: &Monitor) -> Result<(), Err
         }
         sample.keep_genes(&shared.iter().filter_map(|gene| join[*gene]).collect::<Vec<_>>());
     }
+    let labels = samples[0].labels.clone();
+    samples.iter_mut().for_each(|sample| sample.labels.clone_from(&labels));
     Ok(())
 }
 

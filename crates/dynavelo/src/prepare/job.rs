@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use dynavelo_io::{IoError, Source, Table};
+use dynavelo_io::{AnnData, IoError, Role, Source, Table};
 use dynavelo_prep::{Thresholds, VelocityModel};
 use serde::Serialize;
 
@@ -171,6 +171,20 @@ impl PrepareJob {
             motifs: Default::default(),
             output: folder.into().into(),
         }
+    }
+
+    /// Takes the motifs of each MuData file, unless a modality or other motif input is named.
+    pub(super) fn with_motif_modalities(&self) -> Result<Self, Error> {
+        let mut job = self.clone();
+        for sample in job.samples.iter_mut().filter(|sample| {
+            sample.motifs.is_none() && sample.rna.modality.is_none() && !self.scores_peaks()
+        }) {
+            // A file that does not open here is of another format, or gets its error later.
+            if let Ok(file) = AnnData::open(&sample.rna, Role::Rna) {
+                sample.motifs = file.sibling(Role::Motif)?;
+            }
+        }
+        Ok(job)
     }
 
     pub(super) fn scores_peaks(&self) -> bool {

@@ -39,14 +39,15 @@ pub(super) fn companions<'a>(samples: &'a [Sample]) -> impl Iterator<Item = &'a 
 }
 
 impl Pooled {
-    pub fn new(samples: &[Sample], what: &'static str, monitor: &Monitor) -> Result<Self, Error> {
+    pub fn new(samples: &[Sample], role: Role, monitor: &Monitor) -> Result<Self, Error> {
+        let what = if role == Role::Peaks { "peaks" } else { "motifs" };
         let lists: Vec<_> =
             companions(samples).map(|other| keyed(other.file.names(Axis::Features))).collect();
         let joins: Vec<_> = lists.iter().map(|list| lists[0].join(list)).collect();
-        let shared: Vec<usize> = (0..joins[0].len())
-            .filter(|feature| joins.iter().all(|join| join[*feature].is_some()))
-            .collect();
-        let sizes = || lists.iter().map(|list| list.names.len());
+        let own = companions(samples).take(1).flat_map(|first| first.file.features_for(role));
+        let shared: Vec<usize> =
+            own.filter(|feature| joins.iter().all(|join| join[*feature].is_some())).collect();
+        let sizes = || companions(samples).map(|other| other.file.features_for(role).len());
         if shared.is_empty() || 2 * shared.len() < sizes().min().unwrap_or(0) {
             let examples: Vec<_> =
                 lists.iter().map(|list| Examples::of(&list.names).to_string()).collect();

@@ -1,15 +1,15 @@
 //! One motif for each expressed TF.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Csr, Matrix};
 use dynavelo_graph::{Neighbours, Smoother, Spacing};
-use dynavelo_io::{AnnDataWriter, Axis, Column, IoError, Table};
-use dynavelo_prep::{MotifGenes, Outcome, choose_motifs};
+use dynavelo_io::{AnnDataWriter, Axis, Column, Role};
+use dynavelo_prep::{Outcome, choose_motifs};
 use ndarray::{Array2, s};
 
+use super::motif_names::genes_of;
 use super::motif_scores::{Pooled, Scores, companions};
 use super::write::carry_annotations;
 use super::{PrepareJob, Study, shared_name};
@@ -36,8 +36,11 @@ pub(super) fn choose(
     let Some(first) = companions(&study.samples).next().map(|other| &other.file) else {
         return Ok(None);
     };
-    let pooled =
-        Pooled::new(&study.samples, if job.scores_peaks() { "peaks" } else { "motifs" }, monitor)?;
+    let pooled = Pooled::new(
+        &study.samples,
+        if job.scores_peaks() { Role::Peaks } else { Role::Motif },
+        monitor,
+    )?;
     let (motifs, sites) = if job.scores_peaks() {
         pooled.sites(job).map(|(names, sites)| (names, Some(sites)))?
     } else {
@@ -48,12 +51,13 @@ pub(super) fn choose(
         .ok()
         .filter(|_| sites.is_none())
         .map(|column| column.select(&pooled.columns).to_text());
-    let genes_of = genes_of(&motifs, stated, study, job)?;
+    let (genes_of, is_fixed) = genes_of(&motifs, stated, study, job)?;
 
     // ArchR exports each motif twice; the model wants the z-score.
     let has_z = motifs.iter().any(|motif| motif.starts_with("z:"));
     let is_usable = |motif: usize, gene: usize| {
-        study.genes.expressed[gene] && !(has_z && motifs[motif].starts_with("deviations:"))
+        (is_fixed || study.genes.expressed[gene])
+            && !(has_z && motifs[motif].starts_with("deviations:"))
     };
     let wanted: Vec<usize> = (0..motifs.len())
         .filter(|motif| genes_of[*motif].iter().any(|gene| is_usable(*motif, *gene)))
@@ -95,11 +99,16 @@ pub(super) fn choose(
     if chosen.is_empty() {
         return Err(no_motifs);
     }
-    let names = study.samples[0].genes.unique_names();
+    let names = study.samples[0].gene_names();
     let mut table = vec![["motif", "gene", "correlation", "outcome"].map(String::from).to_vec()];
     for (motif, (name, genes)) in motifs.iter().zip(&genes_of).enumerate() {
         table.extend(genes.is_empty().then(|| {
-            vec![name.clone(), String::new(), String::new(), "no gene of this name".into()]
+            vec![
+                name.clone(),
+                String::new(),
+                String::new(),
+                if is_fixed { "not kept before" } else { "no gene of this name" }.into(),
+            ]
         }));
         for gene in genes {
             let outcome = outcomes
@@ -141,43 +150,6 @@ pub(super) fn choose(
         .map(|outcome| (names[outcome.gene].clone(), motifs[wanted[outcome.motif]].clone()))
         .unzip();
     Ok(Some(ChosenMotifs { table, genes, motifs, scores }))
-}
-
-/// By the user's table, else by the file's `TF` column, else by the motif's name.
-fn genes_of(
-    motifs: &[String],
-    stated: Option<Vec<String>>,
-    study: &Study,
-    job: &PrepareJob,
-) -> Result<Vec<Vec<usize>>, Error> {
-    let mut listed = HashMap::<String, Vec<String>>::new();
-    if let Some(path) = &job.motifs.genes {
-        let table = Table::read(path)?;
-        let (motifs, genes) =
-            (table.text(table.find(&["motif"])?), table.text(table.find(&["gene", "TF"])?));
-        motifs
-            .into_iter()
-            .zip(genes)
-            .for_each(|(motif, gene)| listed.entry(motif).or_default().push(gene));
-    }
-    let entry = |motif: &String| listed.get(motif).or(listed.get(motif.split(' ').next()?));
-    if let Some(path) =
-        job.motifs.genes.as_ref().filter(|_| motifs.iter().all(|motif| entry(motif).is_none()))
-    {
-        let problem = format!(
-            "it lists none of the motifs; name them as in the data: {}",
-            Examples::of(motifs)
-        );
-        return Err(IoError::Table { path: path.clone(), problem }.into());
-    }
-    let lookup = MotifGenes::new(&study.samples[0].genes);
-    let genes = motifs.iter().enumerate().map(|(index, motif)| {
-        let listed = entry(motif).map(|genes| genes.join("/"));
-        lookup.of(&listed
-            .or(stated.as_ref().map(|stated| stated[index].clone()).filter(|name| !name.is_empty()))
-            .unwrap_or(motif.clone()))
-    });
-    Ok(genes.collect())
 }
 
 /// Missing scores become zero, unless a motif has none at all. Smoothing stays within a sample.

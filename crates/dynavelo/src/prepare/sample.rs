@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dynavelo_core::names::{Genes, match_cells};
+use dynavelo_core::names::{Genes, rows_of_cells};
 use dynavelo_core::{Csr, DataError, Groups, check_expression};
 use dynavelo_io::{AnnData, Axis, Column, IoError, Role, Source, Table};
 
@@ -20,12 +20,16 @@ pub(super) struct Sample<'a> {
     /// The file's row for each cell.
     pub rows: Vec<usize>,
     pub genes: Genes,
+    /// The genes' names in the output, which may be ids.
+    pub labels: Vec<String>,
     /// The file's column for each gene; none for a gene from `.raw`.
     pub columns: Vec<Option<usize>>,
     /// Counts until the study normalises them.
     pub expression: Csr,
     /// Each cell's total, if the file has counts.
     pub totals: Option<Vec<f32>>,
+    /// Whether the file's X and gene names are to stay, whichever layer has the expression.
+    pub stays_as_it_is: bool,
     pub splicing: Option<Companion>,
     /// Motif scores or peaks.
     pub accessibility: Option<Companion>,
@@ -58,12 +62,25 @@ impl<'a> Sample<'a> {
                 "Name a layer of counts or log-normalised values with --layer; `raw` means .raw",
             )),
         };
-        let (mut expression, genes) = (matrix.into_values().into_sparse(), file.genes());
-        let mut rows: Vec<usize> = (0..cells.len()).collect();
+        let (mut rows, columns): (Vec<usize>, _) =
+            ((0..cells.len()).collect(), file.features_for(Role::Rna));
+        let (genes, labels) = (
+            file.genes().select(&columns),
+            columns.iter().map(|column| file.names(Axis::Features)[*column].clone()).collect(),
+        );
+        let columns = some(&columns);
+        let mut expression =
+            matrix.into_values().into_sparse().into_selection(&some(&rows), &columns);
+        let totals = expression.row_sums();
+        let is_scaled = totals.iter().all(|total| (total / totals[0] - 1.0).abs() < 1e-3);
         if !is_counts {
             monitor.note(format!(
                 "{prefix}Expression is log-normalised already, so all {} cells stay as they are.",
                 cells.len()
+            ));
+        } else if is_scaled {
+            monitor.note(format!(
+                "{prefix}All cells have the same total, so there is no quality control."
             ));
         } else if let Some(thresholds) = job.settings.quality {
             let quality = thresholds
@@ -111,15 +128,24 @@ impl<'a> Sample<'a> {
             other.rows = rows.iter().map(|row| other.rows[*row]).collect();
         }
 
-        let (picked, columns) = (some(&rows), (0..genes.names.len()).map(Some).collect::<Vec<_>>());
-        if rows.len() < cells.len() {
-            expression = expression.select(&picked, &columns);
-        }
-        let mut annotations = Vec::new();
+        let picked = some(&rows);
+        expression =
+            expression.into_selection(&picked, &(0..columns.len()).map(Some).collect::<Vec<_>>());
+        // MuData repeats each modality's own columns as `rna:name`.
+        let shared = file
+            .shared_columns()?
+            .into_iter()
+            .filter(|(name, _)| !name.contains(':') && !file.has(&format!("obs/{name}")));
+        let mut annotations: Vec<_> =
+            shared.map(|(name, column)| (name, column.select(&picked))).collect();
         if let Some(path) = &files.annotations {
             let (matched, columns) = Table::read(path)?.annotations(cells)?;
             let kind = |column: &Column| {
-                if matches!(column, Column::Numbers(_)) { "numbers" } else { "labels" }
+                if matches!(column, Column::Numbers(_) | Column::Integers(_)) {
+                    "numbers"
+                } else {
+                    "labels"
+                }
             };
             let kinds: Vec<_> =
                 columns.iter().map(|(name, column)| format!("{name} ({})", kind(column))).collect();
@@ -147,9 +173,11 @@ impl<'a> Sample<'a> {
             layer,
             rows,
             genes,
+            labels,
             columns,
             expression,
             totals,
+            stays_as_it_is: false,
             splicing,
             accessibility,
             annotations,
@@ -162,13 +190,16 @@ impl<'a> Sample<'a> {
         self.rows.iter().map(|row| self.file.names(Axis::Cells)[*row].clone()).collect()
     }
 
+    /// The labels, made unique.
+    pub fn gene_names(&self) -> Vec<String> {
+        Genes { names: self.labels.clone(), ids: None }.unique_names()
+    }
+
     /// Keeps these genes, in this order.
     pub fn keep_genes(&mut self, genes: &[usize]) {
         if !genes.iter().copied().eq(0..self.columns.len()) {
-            let pick =
-                |names: &Vec<String>| genes.iter().map(|gene| names[*gene].clone()).collect();
-            self.genes =
-                Genes { names: pick(&self.genes.names), ids: self.genes.ids.as_ref().map(pick) };
+            self.genes = self.genes.select(genes);
+            self.labels = genes.iter().map(|gene| self.labels[*gene].clone()).collect();
             self.columns = genes.iter().map(|gene| self.columns[*gene]).collect();
             self.expression = self.expression.select_columns(genes);
         }
@@ -193,7 +224,10 @@ impl<'a> Sample<'a> {
             found.map_err(IoError::in_file(self.file.path()))?.into_iter().collect();
         let (own, raw, is_log) =
             (self.columns.len(), raw.into_values().into_sparse(), self.totals.is_none());
-        let raw = raw.select(&some(&self.rows), &[self.genes.join(&all), some(&found)].concat());
+        let raw = raw.select(
+            &some(&self.rows),
+            &[Genes { names: self.labels.clone(), ids: None }.join(&all), some(&found)].concat(),
+        );
         let linear = |value: f32, is_log| if is_log { value.exp_m1() } else { value };
         let rows = (0..self.rows.len()).map(|cell| {
             let in_file: f32 =
@@ -213,6 +247,7 @@ impl<'a> Sample<'a> {
         for name in found.iter().map(|gene| &all.names[*gene]) {
             self.genes.names.push(name.clone());
             self.genes.ids.iter_mut().for_each(|ids| ids.push(name.clone()));
+            self.labels.push(name.clone());
             self.columns.push(None);
             monitor.note(format!("{}{name} is restored from .raw.", self.prefix));
         }
@@ -223,10 +258,8 @@ impl<'a> Sample<'a> {
 impl Companion {
     fn open(source: &Source, role: Role, cells: &[String], scratch: &Path) -> Result<Self, Error> {
         let file = crate::inputs::open_beside(source, role, cells, scratch)?;
-        let mut rows = vec![None; cells.len()];
-        let pairs =
-            match_cells(cells, file.names(Axis::Cells)).map_err(IoError::in_file(file.path()))?;
-        pairs.into_iter().for_each(|(cell, row)| rows[cell] = Some(row));
+        let rows =
+            rows_of_cells(cells, file.names(Axis::Cells)).map_err(IoError::in_file(file.path()))?;
         Ok(Self { file, rows })
     }
 }

@@ -46,8 +46,10 @@ impl<'a> Location<'a> {
         })
     }
 
-    /// One form's values, and each cell's total over all the file's genes if they are counts.
-    fn read(&self, form: &str) -> Result<(Csr, Option<Vec<f32>>), Error> {
+    /// One form's values, and each cell's total over all the file's genes unless they are scaled.
+    ///
+    /// Only a processed file can hold scaled values. A few fractions are counts of ambiguous reads.
+    fn read(&self, form: &str, is_processed: bool) -> Result<(Csr, Option<Vec<f32>>), Error> {
         let whole = self.file.matrix(Some(form))?.into_values().into_sparse();
         let values = whole.parts().2;
         if !values.iter().all(|value| value.is_finite() && *value >= 0.0) {
@@ -56,8 +58,8 @@ impl<'a> Location<'a> {
                 what: format!("layer {form}"),
             });
         }
-        let totals =
-            values.iter().all(|value| *value == (*value as i64) as f32).then(|| whole.row_sums());
+        let fractions = values.iter().filter(|value| **value != (**value as i64) as f32).count();
+        let totals = (!is_processed || 2 * fractions < values.len()).then(|| whole.row_sums());
         let totals = totals
             .map(|totals| self.rows.iter().map(|row| row.map_or(0.0, |row| totals[row])).collect());
         Ok((whole.into_selection(&self.rows, &self.columns), totals))
@@ -104,8 +106,9 @@ impl Velocity {
             );
             return Err(Error::FewShared { what: "genes", shared, examples });
         }
+        let is_processed = sample.totals.is_none() && sample.splicing.is_none();
         let ((spliced, spliced_totals), (unspliced, unspliced_totals)) =
-            (location.read(FORMS[0])?, location.read(FORMS[1])?);
+            (location.read(FORMS[0], is_processed)?, location.read(FORMS[1], is_processed)?);
         let mut splicing = Splicing { spliced, unspliced };
         let eligible = splicing.has_shared_counts();
         for (counts, totals) in

@@ -21,10 +21,12 @@ pub(super) fn write_rna(
     monitor: &Monitor,
 ) -> Result<(), Error> {
     sample.keep_genes(chosen);
-    let (input, rows, names) = (sample.file, some(&sample.rows), sample.genes.unique_names());
+    let (input, rows, names) = (sample.file, some(&sample.rows), sample.gene_names());
     let same_cells = rows.len() == input.names(Axis::Cells).len();
-    let same_expression =
-        sample.totals.is_none() && sample.layer.is_none() && names == input.names(Axis::Features);
+    let same_expression = sample.stays_as_it_is
+        || (sample.totals.is_none()
+            && sample.layer.is_none()
+            && names == input.names(Axis::Features));
     let mut file = if same_cells {
         AnnDataWriter::copy_of(input, path)?
     } else {
@@ -55,7 +57,18 @@ pub(super) fn write_rna(
             if to == "velocity" && sample.columns.contains(&None) {
                 values = values.to_dense().into();
             }
-            file.matrix(&format!("layers/{to}"), &values.into_selection(&rows, &sample.columns))?;
+            let mut values = values.into_selection(&rows, &sample.columns);
+            if let Matrix::Dense(values) = &mut values
+                && to != "velocity"
+            {
+                let restored = values
+                    .columns_mut()
+                    .into_iter()
+                    .zip(&sample.columns)
+                    .filter(|(_, column)| column.is_none());
+                restored.for_each(|(mut values, _)| values.fill(0.0));
+            }
+            file.matrix(&format!("layers/{to}"), &values)?;
         }
     }
     if let Some(Location { file: other, rows, columns }) =

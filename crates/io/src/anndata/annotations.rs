@@ -1,5 +1,6 @@
 //! Data frames, in the encodings of anndata 0.7 and later.
 
+use ndarray::Array2;
 use rust_hdf5::DatatypeMessage;
 
 use crate::hdf5::Hdf5;
@@ -19,6 +20,17 @@ pub fn column(file: &Hdf5, frame: &str, name: &str, entries: usize) -> Result<Co
         found if found == entries => Ok(column),
         found => Err(file.damaged(name, format!("it has {found} entries, not {entries}"))),
     }
+}
+
+/// A data frame whose columns are all numeric.
+pub fn numbers(file: &Hdf5, frame: &str, rows: usize) -> Result<Array2<f32>, IoError> {
+    let numeric = |name: &String| match column(file, frame, name, rows)? {
+        column @ (Column::Numbers(_) | Column::Integers(_)) => Ok(column.to_numbers()),
+        _ => Err(file.damaged(frame, "it is not a matrix")),
+    };
+    let columns =
+        file.attribute(frame, "column-order").iter().map(numeric).collect::<Result<Vec<_>, _>>()?;
+    Ok(Array2::from_shape_fn((rows, columns.len()), |(row, column)| columns[column][row] as f32))
 }
 
 fn decode(file: &Hdf5, frame: &str, name: &str) -> Result<Column, IoError> {

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use dynavelo_core::names::{Examples, Genes, match_cells, match_features};
+use dynavelo_core::names::{Examples, Genes, match_features, rows_of_cells};
 use dynavelo_core::{DataError, Groups, Guide, Kind, Matrix, NamedMatrix};
 use ndarray::Array2;
 use tempfile::TempPath;
@@ -130,12 +130,32 @@ impl AnnData {
         self.file.has(&self.key(key)).unwrap_or(false)
     }
 
-    /// The features, with their Ensembl ids if a column has them.
+    /// The features' symbols and Ensembl ids. Either may be the index, with the other in a column.
     pub fn genes(&self) -> Genes {
-        let ids = ["gene_ids", "gene_id", "Accession", "ensembl_id"]
-            .into_iter()
-            .find_map(|name| self.column(Axis::Features, name).ok());
-        Genes { names: self.features.clone(), ids: ids.map(|ids| ids.to_text()) }
+        let first_of = |names: &[&str]| {
+            names.iter().find_map(|name| Some(self.column(Axis::Features, name).ok()?.to_text()))
+        };
+        let symbols =
+            first_of(&["gene_symbols", "gene_symbol", "gene_name", "feature_name", "symbol"]);
+        let ids_in_index = 2 * self.features.iter().filter(|name| name.starts_with("ENS")).count()
+            > self.features.len();
+        match symbols.filter(|_| ids_in_index) {
+            Some(names) => Genes { names, ids: Some(self.features.clone()) },
+            None => Genes {
+                names: self.features.clone(),
+                ids: first_of(&["gene_ids", "gene_id", "Accession", "ensembl_id"]),
+            },
+        }
+    }
+
+    /// The features for `role`: all, unless `var["feature_types"]` marks some as such, as Cell Ranger does.
+    pub fn features_for(&self, role: Role) -> Vec<usize> {
+        let types = self
+            .column(Axis::Features, "feature_types")
+            .map_or(Vec::new(), |column| column.to_text());
+        let marked: Vec<usize> =
+            (0..types.len()).filter(|feature| types[*feature] == role.feature_type()).collect();
+        if marked.is_empty() { (0..self.features.len()).collect() } else { marked }
     }
 
     /// `.raw`, with its own genes, if there is one.
@@ -184,9 +204,12 @@ impl AnnData {
         failure.map_or(guide.map_err(IoError::in_file(self.path())), Err)
     }
 
-    /// A dense entry of `obsm` or `varm`.
+    /// An entry of `obsm` or `varm` that is a dense array or a data frame of numbers.
     pub fn embedding(&self, axis: Axis, name: &str) -> Result<Array2<f32>, IoError> {
         let key = self.existing(&format!("{}m", axis.key()), "embedding", name)?;
+        if self.file.attribute(&key, "encoding-type") == ["dataframe"] {
+            return annotations::numbers(&self.file, &key, self.names(axis).len());
+        }
         let columns = self.file.dataset(&key)?.1.last().copied().unwrap_or(0);
         Ok(matrices::read(&self.file, &key, [self.names(axis).len(), columns])?.to_dense())
     }
@@ -209,19 +232,31 @@ impl AnnData {
     ///
     /// Cells without a label form a group of their own.
     pub fn groups(&self, name: &str) -> Result<Groups, IoError> {
-        let own = self.column(Axis::Cells, name);
-        let shared = self.modality.is_some()
-            && self.file.attribute("obs", "column-order").iter().any(|c| c == name);
-        if own.is_ok() || !shared {
-            return Ok(Groups::new(&own?.to_text()));
+        let column = self.column(Axis::Cells, name).or_else(|error| {
+            self.shared_columns()?
+                .into_iter()
+                .find(|(shared, _)| shared == name)
+                .map(|(_, column)| column)
+                .ok_or(error)
+        });
+        Ok(Groups::new(&column?.to_text()))
+    }
+
+    /// MuData's shared annotations for this modality's cells; none for AnnData.
+    pub fn shared_columns(&self) -> Result<Vec<(String, Column)>, IoError> {
+        let names = self.file.attribute("obs", "column-order");
+        if self.modality.is_none() || names.is_empty() {
+            return Ok(Vec::new());
         }
         let all = annotations::index(&self.file, "obs")?;
-        let column = annotations::column(&self.file, "obs", name, all.len())?.to_text();
-        let mut labels = vec![""; self.cells.len()];
-        for (cell, row) in match_cells(&self.cells, &all).map_err(IoError::in_file(self.path()))? {
-            labels[cell] = &column[row];
-        }
-        Ok(Groups::new(&labels))
+        let rows = rows_of_cells(&self.cells, &all).map_err(IoError::in_file(self.path()))?;
+        let column = |name: String| {
+            Ok((
+                name.clone(),
+                annotations::column(&self.file, "obs", &name, all.len())?.select(&rows),
+            ))
+        };
+        names.into_iter().map(column).collect()
     }
 
     pub(super) fn key(&self, key: &str) -> String {

@@ -54,11 +54,7 @@ impl Features {
         counts: Csr,
         layers: Vec<(String, Csr)>,
     ) -> Result<Contents, IoError> {
-        let wanted = match role {
-            Role::Rna => "Gene Expression",
-            Role::Peaks => "Peaks",
-            Role::Motif => "Motifs",
-        };
+        let wanted = role.feature_type();
         let features = 0..self.ids.len().min(self.names.len());
         let kept: Vec<usize> = features
             .filter(|feature| self.types.get(*feature).is_none_or(|kind| kind == wanted))

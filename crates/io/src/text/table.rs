@@ -2,7 +2,7 @@ use std::path::Path;
 
 use csv::StringRecord;
 use dynavelo_core::Groups;
-use dynavelo_core::names::{Examples, match_cells};
+use dynavelo_core::names::{Examples, rows_of_cells};
 
 use super::{Records, lines};
 use crate::{Column, IoError};
@@ -68,7 +68,10 @@ impl Table {
         };
         let numbers =
             fields.iter().map(|field| self.records.number(field).filter(|_| !padded(field)));
-        if let Some(numbers) = numbers.collect() {
+        let whole = fields.iter().map(|field| field.parse().ok().filter(|_| !padded(field)));
+        if let Some(whole) = whole.collect() {
+            return Column::Integers(whole);
+        } else if let Some(numbers) = numbers.collect() {
             return Column::Numbers(numbers);
         }
         let is_missing = |field: &str| self.records.number(field).is_some_and(f64::is_nan);
@@ -83,13 +86,11 @@ impl Table {
     /// How many of `cells` the first column that names them has, and the other columns for all of them.
     pub fn annotations(&self, cells: &[String]) -> Result<(usize, Vec<(String, Column)>), IoError> {
         let mut attempts =
-            (0..self.header().len()).map(|key| Ok((key, match_cells(cells, &self.text(key))?)));
+            (0..self.header().len()).map(|key| Ok((key, rows_of_cells(cells, &self.text(key))?)));
         let first = attempts.next().expect("a table has columns");
-        let (key, pairs) = first
+        let (key, rows) = first
             .or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))
             .map_err(IoError::in_file(&self.records.path))?;
-        let mut rows = vec![None; cells.len()];
-        pairs.into_iter().for_each(|(cell, row)| rows[cell] = Some(row));
         let others = self
             .header()
             .iter()
