@@ -104,6 +104,8 @@ def test_samples_share_genes_motifs_scale_and_picture(dynavelo, study, tmp_path)
     rows = [f"wt,WT,{study}/wt/counts.h5ad,{study}/wt/motif.h5ad", f"ko,KO,ko.h5ad,{study}/ko/motif.h5ad"]
     (tmp_path / "sheet.csv").write_text("\n".join(["Sample,Genotype,RNA,Motifs", *rows]))
     dynavelo("prepare", "--samples", tmp_path / "sheet.csv", "--out", tmp_path / "out")
+    sheet = (tmp_path / "sheet.csv").rename(tmp_path / "samples.csv")
+    assert "its own input" in dynavelo("prepare", "--samples", sheet, "--out", tmp_path, "--force", fails=True)
     listed = pd.read_csv(tmp_path / "out/samples.csv")
     (wt, ko), motifs = ([ad.read_h5ad(tmp_path / "out" / path) for path in listed[key]] for key in ["rna", "motifs"])
 

@@ -14,7 +14,7 @@ use dynavelo::model::Model;
 use dynavelo::{FitJob, Inputs, Monitor};
 
 use crate::common::{Flex, threads};
-use crate::training::solver_errors;
+use crate::training::assert_solver_is_accurate;
 
 fn data(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("DYNAVELO_TEST_DATA").expect("set DYNAVELO_TEST_DATA"))
@@ -40,7 +40,7 @@ fn a_fit_of_the_pancreas_follows_its_guide_and_solves_accurately() {
     assert!(cosines.sum::<f32>() / 739.0 > 0.5);
 
     let model = Model::load(&folder.path().join("model.safetensors"), &Default::default()).unwrap();
-    assert!(solver_errors(&model, &result.data).iter().all(|error| *error < 1e-3));
+    assert_solver_is_accurate(&model, &result.data);
 }
 
 #[test]

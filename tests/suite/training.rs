@@ -88,20 +88,27 @@ fn a_runaway_loss_is_an_error() {
     }
 }
 
-/// The largest error in z(t) over all cells, at the posterior means and at one sample.
-pub fn solver_errors(model: &Model<Flex>, data: &Multiome) -> [f32; 2] {
+/// Bounds the largest error in z(t) over all cells, at the posterior means and at one sample.
+#[allow(clippy::print_stdout, reason = "the figures in docs/validation.md")]
+pub fn assert_solver_is_accurate(model: &Model<Flex>, data: &Multiome) {
     let (network, cells) = (&model.network, (0..data.cells()).collect::<Vec<_>>());
     let posterior = network.encode(&network.inputs(data, &cells));
     let mut generators: Vec<_> =
         cells.iter().map(|cell| Seed(7).numbered(*cell).generator()).collect();
-    [posterior.mean(), posterior.sample(&mut generators)].map(|draw| {
+    let errors = [posterior.mean(), posterior.sample(&mut generators)].map(|draw| {
         let span = Span::to(draw.time.clone());
         let tight: Rows<Flex> =
             solve(&DOPRI5, &Stepping::adaptive(1e-7), network, draw.start.clone(), &span)
                 .unwrap()
                 .end;
         (model.integrator.solve(network, draw).unwrap() - tight).abs().max().into_scalar()
-    })
+    });
+    println!(
+        "{} cells, {} steps: z(t) is off by {errors:?}",
+        data.cells(),
+        model.integrator.steps()
+    );
+    assert!(errors.iter().all(|error| *error < 1e-3), "{errors:?}");
 }
 
 #[test]
@@ -115,6 +122,5 @@ fn after_a_default_fit_the_solver_is_close_to_a_tight_solve() {
         .unwrap()
         .run()
         .unwrap();
-    let errors = solver_errors(&model, &data);
-    assert!(errors.iter().all(|error| *error < 1e-3), "{errors:?}");
+    assert_solver_is_accurate(&model, &data);
 }

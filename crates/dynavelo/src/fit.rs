@@ -89,7 +89,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         |rna, layer| with_guide(rna, layer, job, &scratch, monitor),
         monitor,
     )?;
-    results.check_spares(&loaded)?;
+    results.protect_inputs(&loaded)?;
     let guide = loaded.files[0].guide(&job.guide).map_err(|error| match error {
         IoError::Missing { .. } => Error::from(error)
             .advised("Training needs RNA velocities: --guide names their layer, and `dynavelo prepare` computes them from spliced and unspliced counts"),

@@ -40,7 +40,7 @@ pub fn predict<B: Backend>(
         |rna, _| Ok(rna),
         monitor,
     )?;
-    results.check_spares(&loaded)?;
+    results.protect_inputs(&loaded)?;
     let unnamed = model.features().is_none();
     model.align(&mut loaded.data)?;
     let sources = model.motif_sources.clone().zip(loaded.motif_sources());

@@ -51,7 +51,7 @@ impl Results {
     }
 
     /// An input may give way only to its own copy, which holds all of it.
-    pub fn check_spares(&mut self, loaded: &Loaded) -> Result<(), Error> {
+    pub fn protect_inputs(&mut self, loaded: &Loaded) -> Result<(), Error> {
         for (index, file) in loaded.files.iter().enumerate() {
             let is_copied_whole = file.modality().is_none() && file.stored_at() == file.path();
             let replaced_by_others = if is_copied_whole { &DATA[1 - index..][..1] } else { &DATA };
@@ -119,16 +119,9 @@ impl Results {
 
     /// Completes `run.json`, and gives every file its final name.
     pub fn commit(mut self, mut run: Value, also_remove: &[&str]) -> Result<(), Error> {
-        let outdated = [
-            &stale_files(
-                &self.folder,
-                RUN,
-                &[DATA[1], TRAINING],
-                &[&self.files[..], &self.spared].concat(),
-            ),
-            also_remove,
-        ]
-        .concat();
+        let staying = [&self.files[..], &self.spared].concat();
+        let mut outdated = stale_files(&self.folder, RUN, &[DATA[1], TRAINING], &staying);
+        outdated.extend(also_remove);
         run["format_version"] = json!(FORMAT_VERSION);
         run["version"] = json!(env!("CARGO_PKG_VERSION"));
         run["files"] = json!(self.files);

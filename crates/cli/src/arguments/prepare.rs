@@ -157,6 +157,7 @@ impl Prepare {
         };
         Ok(PrepareJob {
             samples,
+            sheet: self.samples,
             settings: PrepareSettings {
                 layer: self.layer,
                 quality,

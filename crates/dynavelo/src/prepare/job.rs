@@ -14,6 +14,8 @@ use crate::{Error, Output};
 pub struct PrepareJob {
     /// One sample, or several with names.
     pub samples: Vec<SampleFiles>,
+    /// The sheet that they came from, if any, so that the output does not replace it.
+    pub sheet: Option<PathBuf>,
     /// How RNA is processed.
     pub settings: PrepareSettings,
     /// How motif scores are made and chosen.
@@ -167,6 +169,7 @@ impl PrepareJob {
     pub fn new(rna: impl Into<Source>, folder: impl Into<PathBuf>) -> Self {
         Self {
             samples: vec![SampleFiles::new(rna)],
+            sheet: None,
             settings: Default::default(),
             motifs: Default::default(),
             output: folder.into().into(),
@@ -208,11 +211,13 @@ impl PrepareJob {
                 sample.peaks.as_ref(),
             ]
         });
-        let tables = self
-            .samples
-            .iter()
-            .map(|sample| &sample.annotations)
-            .chain([genome, profiles, peak_gc, genes]);
+        let tables = self.samples.iter().map(|sample| &sample.annotations).chain([
+            &self.sheet,
+            genome,
+            profiles,
+            peak_gc,
+            genes,
+        ]);
         sources
             .chain([matches.as_ref()])
             .flatten()

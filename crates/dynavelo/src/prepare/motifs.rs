@@ -9,10 +9,11 @@ use dynavelo_io::{AnnDataWriter, Axis, Column, Role};
 use dynavelo_prep::{Outcome, choose_motifs};
 use ndarray::{Array2, s};
 
+use super::PrepareJob;
 use super::motif_names::genes_of;
 use super::motif_scores::{Pooled, Scores, companions};
+use super::study::{Study, shared_name};
 use super::write::carry_annotations;
-use super::{PrepareJob, Study, shared_name};
 use crate::geometry::{components, embeddings, layout};
 use crate::{Error, Monitor};
 
