@@ -4,6 +4,7 @@ use burn::tensor::TensorData;
 use burn::tensor::backend::Backend;
 
 use crate::Rows;
+use ndarray::{Array2, ArrayView2};
 
 /// Makes a tensor from row-major values.
 ///
@@ -17,6 +18,17 @@ pub fn upload<B: Backend>(values: Vec<f32>, shape: [usize; 2], device: &B::Devic
 pub fn download<B: Backend>(tensor: Rows<B>) -> Vec<f32> {
     let data = tensor.into_data().convert::<f32>();
     data.into_vec().expect("the data was converted to f32")
+}
+
+/// Makes a tensor from an array.
+pub fn from_array<B: Backend>(array: ArrayView2<f32>, device: &B::Device) -> Rows<B> {
+    let values = array.as_slice().map_or_else(|| array.iter().copied().collect(), <[f32]>::to_vec);
+    upload(values, array.dim().into(), device)
+}
+
+/// Returns a tensor as an array.
+pub fn to_array<B: Backend>(tensor: Rows<B>) -> Array2<f32> {
+    Array2::from_shape_vec(tensor.dims(), download(tensor)).expect("its own shape")
 }
 
 /// The same values, through which no gradient flows.

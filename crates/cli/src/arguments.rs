@@ -1,5 +1,6 @@
 //! The command line, and how it becomes jobs.
 
+mod fit;
 mod prepare;
 
 use std::ffi::OsString;
@@ -7,10 +8,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use dynavelo::model::Sampling;
-use dynavelo::model::loss::PaperWeights;
+
 use dynavelo::sim::{SimSettings, Topology};
-use dynavelo::train::TrainSettings;
-use dynavelo::{FitJob, Inputs, Output, PredictJob, Recipe};
+
+use dynavelo::{Inputs, Output, PredictJob};
 
 /// Learns where cells are going from single-cell RNA and TF motif accessibility.
 #[derive(Parser)]
@@ -28,7 +29,7 @@ pub enum Command {
     /// Turn count matrices into input for fit
     Prepare(Box<prepare::Prepare>),
     /// Train a model, and write its velocities and latent times for the same cells
-    Fit(Fit),
+    Fit(Box<fit::Fit>),
     /// Apply a trained model to cells
     Predict(Predict),
     /// Write a simulated multiome with its true velocities, times and network
@@ -75,44 +76,6 @@ struct SamplingArguments {
 }
 
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Fit {
-    #[command(flatten)]
-    inputs: InputArguments,
-    #[command(flatten)]
-    output: OutputArguments,
-    /// The layer of RNA velocities that guides training
-    #[arg(long, value_name = "LAYER", default_value = "velocity")]
-    guide: String,
-    /// The loss and the schedule
-    #[arg(long, value_enum, default_value = "paper")]
-    recipe: RecipeName,
-    /// The weight of both KL divergences
-    #[arg(long, value_name = "WEIGHT", default_value_t = PaperWeights::default().kl)]
-    kl: f64,
-    #[command(flatten)]
-    sampling: SamplingArguments,
-    /// The most epochs
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().max_epochs)]
-    epochs: usize,
-    /// Adam's first learning rate
-    #[arg(long, value_name = "RATE", default_value_t = TrainSettings::default().learning_rate)]
-    learning_rate: f64,
-    /// Cells per step
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().batch_size)]
-    batch_size: usize,
-    /// Go on from the checkpoint that an interrupted fit left in the folder
-    #[arg(long)]
-    resume: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum RecipeName {
-    /// As published
-    Paper,
-}
-
-#[derive(Args)]
 pub struct Predict {
     /// A model.safetensors, its result folder, or a .pth file from the authors' code
     #[arg(long, value_name = "FILE")]
@@ -153,6 +116,9 @@ pub struct Simulate {
     /// The genotype, such as FateA=0 for a knock-out or FateA=0.5,Tf20=2
     #[arg(long, value_name = "GENE=DOSE", value_delimiter = ',', value_parser = dosage)]
     dosage: Vec<(String, f32)>,
+    /// Donors, each with its own offsets on genes and motifs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    donors: usize,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -185,32 +151,6 @@ impl From<OutputArguments> for Output {
     }
 }
 
-impl From<Fit> for FitJob {
-    fn from(fit: Fit) -> Self {
-        let Fit { learning_rate, batch_size, kl, .. } = fit;
-        Self {
-            inputs: fit.inputs.into(),
-            guide: fit.guide,
-            recipe: match fit.recipe {
-                RecipeName::Paper => Recipe::Paper,
-            },
-            weights: PaperWeights { kl, ..Default::default() },
-            sizes: Default::default(),
-            training: TrainSettings {
-                seed: fit.sampling.seed,
-                max_epochs: fit.epochs,
-                learning_rate,
-                batch_size,
-                ..Default::default()
-            },
-            samples: fit.sampling.samples,
-            resume: fit.resume,
-            arrows: !fit.sampling.no_arrows,
-            output: fit.output.into(),
-        }
-    }
-}
-
 impl From<Predict> for PredictJob {
     fn from(Predict { model, inputs, output, sampling }: Predict) -> Self {
         let arrows = !sampling.no_arrows;
@@ -221,13 +161,22 @@ impl From<Predict> for PredictJob {
 
 impl Simulate {
     pub fn settings(&self) -> SimSettings {
-        let Self { cells, genes, seed, replicate, .. } = *self;
+        let Self { cells, genes, seed, replicate, donors, .. } = *self;
         let topology = match self.topology {
             TopologyName::Branch => Topology::Branch,
             TopologyName::Cycle => Topology::Cycle,
             TopologyName::GerminalCentre => Topology::GerminalCentre,
         };
         let tfs = self.tfs.unwrap_or((genes / 10).clamp(10, 200));
-        SimSettings { topology, cells, genes, tfs, seed, replicate, dosage: self.dosage.clone() }
+        SimSettings {
+            topology,
+            cells,
+            genes,
+            tfs,
+            seed,
+            replicate,
+            donors,
+            dosage: self.dosage.clone(),
+        }
     }
 }

@@ -37,7 +37,7 @@ fn run(
     };
     match command {
         Command::Prepare(arguments) => dynavelo::prepare(&arguments.job()?, monitor)?,
-        Command::Fit(arguments) => dynavelo::fit(&arguments.into(), &compute()?, monitor)?,
+        Command::Fit(arguments) => dynavelo::fit(&arguments.job()?, &compute()?, monitor)?,
         Command::Predict(arguments) => dynavelo::predict(&arguments.into(), &compute()?, monitor)?,
         Command::Simulate(arguments) => dynavelo::simulate(
             &arguments.settings(),

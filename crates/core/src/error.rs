@@ -48,6 +48,8 @@ pub enum DataError {
         "{kind} feature {name} occurs more than once, so it cannot be matched by name; make the names unique, as scanpy's var_names_make_unique does"
     )]
     AmbiguousFeature { kind: Kind, name: String },
+    #[error("there is no cell type {name:?}; the labels are {present}")]
+    UnknownGroup { name: String, present: Examples },
     #[error("there is no gene {name:?}; the nearest names are {near}")]
     UnknownGene { name: String, near: Examples },
     #[error(

@@ -1,5 +1,8 @@
 use std::collections::BTreeSet;
 
+use crate::DataError;
+use crate::names::Examples;
+
 /// A label for each cell, such as its type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Groups {
@@ -31,6 +34,23 @@ impl Groups {
         let mut sizes = vec![0; self.names.len()];
         self.codes.iter().for_each(|code| sizes[*code] += 1);
         sizes
+    }
+
+    /// Those of `cells` that each group has, in their order.
+    pub fn members(&self, cells: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.names.len()];
+        cells.into_iter().for_each(|cell| members[self.codes[cell]].push(cell));
+        members
+    }
+
+    /// The group that a user means: by its name, or else by its name in another letter case.
+    pub fn find(&self, name: &str) -> Result<usize, DataError> {
+        let loose = |group: &usize| self.names[*group].trim().eq_ignore_ascii_case(name.trim());
+        let mut alike = (0..self.names.len()).filter(loose);
+        let exact = self.names.iter().position(|group| group == name);
+        exact.or(alike.next().filter(|_| alike.next().is_none())).ok_or_else(|| {
+            DataError::UnknownGroup { name: name.into(), present: Examples::up_to(40, &self.names) }
+        })
     }
 
     /// The labels of these cells.

@@ -1,4 +1,4 @@
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use crate::{DataError, Modality};
 
@@ -58,20 +58,43 @@ impl Guide {
         &self.genes
     }
 
-    /// Checks that the guide has the shape of `rna`'s matrix.
-    pub fn check_fits(&self, rna: &Modality) -> Result<(), DataError> {
+    /// The velocities of [`genes`](Self::genes) in a row of the RNA matrix.
+    pub fn row(&self, row: usize) -> ArrayView1<'_, f32> {
+        self.values.row(row)
+    }
+
+    /// Keeps the genes whose column of the RNA matrix is `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(usize) -> bool) {
+        let kept: Vec<usize> = (0..self.genes.len()).filter(|at| wanted(self.genes[*at])).collect();
+        if kept.len() < self.genes.len() {
+            let value = |(row, at): (usize, usize)| self.values[[row, kept[at]]];
+            self.values = Array2::from_shape_fn((self.values.nrows(), kept.len()), value);
+            self.genes = kept.iter().map(|at| self.genes[*at]).collect();
+        }
+    }
+
+    /// For each gene that `rna` uses, its position in [`genes`](Self::genes) and among `rna`'s
+    /// features. It is an error if the guide does not have the shape of `rna`'s matrix.
+    pub fn places(&self, rna: &Modality) -> Result<Vec<(usize, usize)>, DataError> {
         let [rows, columns] = rna.matrix().values().shape();
         DataError::check_length("a column of the guide", self.values.nrows(), rows)?;
-        DataError::check_length("a row of the guide", self.width, columns)
+        DataError::check_length("a row of the guide", self.width, columns)?;
+        let mut places = vec![None; self.width];
+        rna.columns().iter().enumerate().for_each(|(place, column)| places[*column] = Some(place));
+        Ok(self
+            .genes
+            .iter()
+            .enumerate()
+            .filter_map(|(at, gene)| Some((at, places[*gene]?)))
+            .collect())
     }
 
     /// As [`Modality::gather`], with NaN where the velocity is unknown.
+    ///
+    /// # Panics
+    /// If [`places`](Self::places) is an error.
     pub fn gather(&self, rna: &Modality, cells: &[usize]) -> Vec<f32> {
-        let mut places = vec![None; self.width];
-        rna.columns().iter().enumerate().for_each(|(place, column)| places[*column] = Some(place));
-        let known =
-            self.genes.iter().enumerate().filter_map(|(at, gene)| Some((at, places[*gene]?)));
-        let (known, width): (Vec<_>, _) = (known.collect(), rna.columns().len());
+        let (known, width) = (self.places(rna).expect("the guide fits"), rna.columns().len());
         let mut values = vec![f32::NAN; cells.len() * width];
         for (cell, out) in cells.iter().zip(values.chunks_exact_mut(width)) {
             let row = self.values.row(rna.rows()[*cell]);

@@ -14,6 +14,7 @@
 //! ```
 
 mod checks;
+pub mod dynamics;
 mod error;
 mod groups;
 mod guide;
@@ -34,3 +35,7 @@ pub use matrix::{Matrix, NamedMatrix};
 pub use motifs::{MotifProfile, Region};
 pub use multiome::{Kind, Modality, Multiome};
 pub use sparse::Csr;
+#[doc(hidden)]
+pub fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
+}

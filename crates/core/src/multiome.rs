@@ -1,8 +1,12 @@
+use std::borrow::Cow;
 use std::fmt;
+
+use ndarray::Array2;
 
 use crate::checks::check_values;
 use crate::names::{match_cells, match_features};
-use crate::{DataError, NamedMatrix};
+use crate::sparse::selects_all;
+use crate::{Csr, DataError, Groups, Matrix, NamedMatrix};
 
 /// What a feature measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +94,26 @@ impl Multiome {
         &self.modalities
     }
 
+    /// These cells' values in each modality.
+    pub fn inputs(&self, cells: &[usize]) -> Vec<Array2<f32>> {
+        let rows = |modality: &Modality| {
+            Array2::from_shape_vec((cells.len(), modality.columns.len()), modality.gather(cells))
+                .expect("a row for each cell")
+        };
+        self.modalities.iter().map(rows).collect()
+    }
+
+    /// Checks that something has an entry for each row of the RNA matrix.
+    pub fn check_rows(&self, what: &'static str, found: usize) -> Result<(), DataError> {
+        DataError::check_length(what, found, self.rna().matrix.cells().len())
+    }
+
+    /// The labels of the cells, from labels for the rows of the RNA matrix.
+    pub fn groups_in_use(&self, groups: &Groups) -> Result<Groups, DataError> {
+        self.check_rows("the list of labels", groups.codes().len())?;
+        Ok(groups.select(&self.rna().rows))
+    }
+
     /// Uses only these features, in this order, for each modality in turn.
     pub fn select_features(&mut self, features: &[Vec<String>]) -> Result<(), DataError> {
         for (modality, wanted) in self.modalities.iter_mut().zip(features) {
@@ -123,6 +147,24 @@ impl Modality {
     /// The names of the features in use.
     pub fn features(&self) -> Vec<String> {
         self.columns.iter().map(|column| self.matrix.features()[*column].clone()).collect()
+    }
+
+    /// The cells and features in use. It is a copy unless the matrix is just that, and sparse.
+    pub fn to_sparse(&self) -> Cow<'_, Csr> {
+        let [rows, columns] = [&self.rows, &self.columns]
+            .map(|all| all.iter().copied().map(Some).collect::<Vec<_>>());
+        match self.matrix.values() {
+            Matrix::Sparse(values) if selects_all(values.shape(), &rows, &columns) => {
+                Cow::Borrowed(values)
+            }
+            Matrix::Sparse(values) => Cow::Owned(values.select(&rows, &columns)),
+            Matrix::Dense(values) => {
+                let row = |row: usize| {
+                    self.columns.iter().map(move |column| values[[row, *column]]).enumerate()
+                };
+                Cow::Owned(Csr::from_rows(columns.len(), self.rows.iter().copied().map(row)))
+            }
+        }
     }
 
     /// The values of these cells, row by row.

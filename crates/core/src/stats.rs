@@ -1,5 +1,25 @@
 //! Small statistics.
 
+use ndarray::ArrayView1;
+
+/// The mean; NaN if there are no values.
+pub fn mean(values: impl IntoIterator<Item = f32>) -> f32 {
+    let (sum, count) = values
+        .into_iter()
+        .fold((0.0, 0.0), |(sum, count), value| (sum + f64::from(value), count + 1.0));
+    (sum / count) as f32
+}
+
+/// The cosine of the angle between two vectors; zero if either is zero.
+pub fn cosine(left: ArrayView1<f32>, right: ArrayView1<f32>) -> f32 {
+    left.dot(&right) / (left.dot(&left).sqrt() * right.dot(&right).sqrt()).max(f32::MIN_POSITIVE)
+}
+
+/// Spearman's rank correlation; zero if either side is constant.
+pub fn spearman(left: &[f32], right: &[f32]) -> f32 {
+    correlation(ranks(left).into_iter().zip(ranks(right))) as f32
+}
+
 /// The `percent`-th percentile, interpolated as NumPy does. It reorders `values`; NaN if empty.
 pub fn percentile(values: &mut [f32], percent: f64) -> f32 {
     let position = percent / 100.0 * values.len().saturating_sub(1) as f64;

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use dynavelo_core::{Kind, Modality};
-use dynavelo_graph::{Smoother, Spacing};
+use dynavelo_anchors::Transition;
+use dynavelo_core::stats::mean;
+use dynavelo_core::{Groups, Kind, Modality};
+use dynavelo_graph::{Smoother, Spacing, coherence, cross_boundary_direction};
 use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, RowWriter};
 use dynavelo_model::{Estimate, Prediction};
 use ndarray::{Array2, ArrayView2, CowArray, s};
 
 use crate::geometry::{Geometry, NEIGHBOURS, components};
+use crate::quality::Quality;
 use crate::results::DATA;
 use crate::{Error, Monitor};
 
@@ -119,27 +122,34 @@ impl<'a> Annotated<'a> {
 
     fn start_matrix(&mut self, key: &str, width: usize) -> Result<(), Error> {
         let matrix = self.writer.rows(key, width)?;
-        let in_use = self.by_row(&vec![0.0; self.modality.rows().len()]);
+        let cells = self.cell_of_each_row();
         let unknown = Array2::from_elem((1, width), f32::NAN);
-        for row in (0..in_use.len()).filter(|row| in_use[*row].is_nan()) {
+        for row in (0..cells.len()).filter(|row| cells[*row].is_none()) {
             matrix.write(&[row], unknown.view())?;
         }
         self.matrices.push(matrix);
         Ok(())
     }
 
-    /// Puts the cells' values into the file's rows, with NaN in any others.
-    fn by_row(&self, values: &[f32]) -> Vec<f32> {
-        let mut placed = vec![f32::NAN; self.modality.matrix().cells().len()];
-        self.modality.rows().iter().zip(values).for_each(|(row, value)| placed[*row] = *value);
-        placed
+    fn cell_of_each_row(&self) -> Vec<Option<usize>> {
+        let mut cells = vec![None; self.modality.matrix().cells().len()];
+        self.modality.rows().iter().enumerate().for_each(|(cell, row)| cells[*row] = Some(cell));
+        cells
     }
 
-    pub fn finish(mut self, times: &[(&str, Vec<f32>)], monitor: &Monitor) -> Result<(), Error> {
+    /// Adds `columns`, which have an entry for each cell in use. Returns the figures that need arrows.
+    pub fn finish(
+        mut self,
+        columns: &[(&str, Column)],
+        (labels, transitions): (Option<&Groups>, &[Transition]),
+        monitor: &Monitor,
+    ) -> Result<Quality, Error> {
         self.writer.move_aside("obs/latent_time", "latent_time_scvelo")?;
-        for (name, values) in times {
-            self.writer.column(Axis::Cells, name, &Column::from(&self.by_row(values)[..]))?;
+        let cells = self.cell_of_each_row();
+        for (name, column) in columns {
+            self.writer.column(Axis::Cells, name, &column.select(&cells))?;
         }
+        let mut quality = Quality::default();
         self.matrices.clear();
         if let Some((geometry, velocities)) = self.arrows.take() {
             let (key, columns) = (format!("v{}_pred_mean", self.letter()), self.modality.columns());
@@ -155,7 +165,27 @@ impl<'a> Annotated<'a> {
                 &format!("{key}_genes"),
                 &Column::Flags(in_model),
             )?;
-            geometry.write_arrows(&mut self.writer, &key, "dynavelo", [state, velocities])?;
+            let whole = Groups::new(&vec![""; cells.len()]);
+            let groups = labels.unwrap_or(&whole);
+            quality.coherence = (self.index == 0)
+                .then(|| coherence(&geometry.neighbours, velocities.view(), groups));
+            let arrows =
+                geometry.write_arrows(&mut self.writer, &key, "dynavelo", [state, velocities])?;
+            let umap = geometry.embeddings.iter().position(|(name, _)| name == "umap").unwrap_or(0);
+            for transition in transitions {
+                let pair = [groups.find(&transition.from)?, groups.find(&transition.to)?];
+                let picture = [geometry.embeddings[umap].1.view(), arrows[umap].view()];
+                quality.boundaries.push((
+                    transition.clone(),
+                    cross_boundary_direction(&geometry.neighbours, picture, groups, pair),
+                ));
+            }
+            let scores = quality
+                .boundaries
+                .iter()
+                .map(|(_, score)| *score)
+                .filter(|score| score.is_finite());
+            quality.cross_boundary_direction = Some(mean(scores)).filter(|mean| mean.is_finite());
         }
         for moved in self.writer.finish()? {
             monitor.note(format!(
@@ -163,7 +193,7 @@ impl<'a> Annotated<'a> {
                 moved.from, moved.to, DATA[self.index]
             ));
         }
-        Ok(())
+        Ok(quality)
     }
 }
 
@@ -171,4 +201,5 @@ fn parts(estimate: &Estimate) -> impl Iterator<Item = (&'static str, ArrayView2<
     [("mean", estimate.mean.view())]
         .into_iter()
         .chain(estimate.std.iter().map(|std| ("std", std.view())))
+        .chain(estimate.spread.iter().map(|spread| ("spread", spread.view())))
 }

@@ -19,6 +19,18 @@ pub enum Error {
     Model(#[from] ModelError),
     #[error(transparent)]
     Sim(#[from] SimError),
+    #[error(transparent)]
+    Anchor(#[from] dynavelo_anchors::AnchorError),
+    #[error(transparent)]
+    Dynamics(#[from] dynavelo_core::dynamics::DynamicsError),
+    #[error(
+        "the column {column} cannot be a guide, as it has labels such as {labels}; give times as numbers, or as labels that differ only in one number"
+    )]
+    NotTimes { column: String, labels: Examples },
+    #[error(
+        "the column {column} has {found} values, which leaves fewer than ten cells for each; name the column of donors or batches"
+    )]
+    TooManyBatches { column: String, found: usize },
     /// A library's error, with the remedy that this job offers.
     #[error("{source}. {advice}")]
     Advised { source: Box<Error>, advice: &'static str },

@@ -1,18 +1,23 @@
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use burn::tensor::backend::Backend;
+use dynavelo_anchors::Anchors;
 use dynavelo_backend::Compute;
 use dynavelo_core::check_expression;
-use dynavelo_io::{AnnData, Axis, IoError, Source, write_csv};
-use dynavelo_model::loss::PaperWeights;
-use dynavelo_model::{Loss, ModelError, Sampling, Sizes, Training};
-use dynavelo_train::{Progress, TrainError, TrainSettings};
+use dynavelo_io::{AnnData, IoError, Source, write_csv};
+use dynavelo_model::{
+    AnchoredWeights, Loss, ModelError, PaperWeights, Plan, Sampling, Sizes, Training,
+};
+use dynavelo_train::{Progress, TrainError};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::results::{Results, TRAINING};
-use crate::{Error, Inputs, Monitor, Output, PrepareSettings};
+use crate::guidance::{ReadGuide, cell_columns, marked_genes};
+use crate::quality::{time_agreement, velocity_agreement};
+use crate::results::{Results, TRAINING, Wanted, solvers};
+use crate::{Error, Guidance, Inputs, Loaded, Monitor, Output, PrepareSettings};
 
 const CHECKPOINT: &str = "checkpoint.safetensors";
 /// A small data set has epochs that take less time than a checkpoint does.
@@ -22,8 +27,10 @@ const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Recipe {
-    /// As published.
+    /// The paper's network, tied to the way that cells differ from their neighbours.
     #[default]
+    Anchored,
+    /// As published.
     Paper,
 }
 
@@ -32,16 +39,24 @@ pub enum Recipe {
 pub struct FitJob {
     /// The cells.
     pub inputs: Inputs,
-    /// The layer of RNA velocities that guides training. Default `velocity`.
-    pub guide: String,
+    /// The guide, and what it is checked against.
+    pub guidance: Guidance,
     /// The recipe.
     pub recipe: Recipe,
-    /// The weights of its loss terms.
-    pub weights: PaperWeights,
+    /// Fixes every random choice. Default 0.
+    pub seed: u64,
+    /// The size of the ensemble. Default 1.
+    pub members: usize,
     /// The network's sizes.
     pub sizes: Sizes,
-    /// The schedule, and the seed.
-    pub training: TrainSettings,
+    /// In place of the recipe's KL weight.
+    pub kl: Option<f64>,
+    /// In place of the recipe's most epochs.
+    pub epochs: Option<usize>,
+    /// In place of the recipe's learning rate.
+    pub learning_rate: Option<f64>,
+    /// In place of the recipe's cells per step.
+    pub batch_size: Option<usize>,
     /// Posterior samples per cell for the predictions; zero for the posterior means. Default 100.
     pub samples: usize,
     /// Whether to go on from the output folder's checkpoint, if it has one.
@@ -57,16 +72,71 @@ impl FitJob {
     pub fn new(rna: impl Into<Source>, folder: impl Into<PathBuf>) -> Self {
         Self {
             inputs: Inputs::new(rna),
-            guide: "velocity".into(),
+            guidance: Guidance::default(),
             recipe: Recipe::default(),
-            weights: PaperWeights::default(),
+            seed: 0,
+            members: 1,
             sizes: Sizes::default(),
-            training: TrainSettings::default(),
+            kl: None,
+            epochs: None,
+            learning_rate: None,
+            batch_size: None,
             samples: Sampling::default().samples,
             resume: false,
             arrows: true,
             output: folder.into().into(),
         }
+    }
+
+    fn plan(&self, cells: usize) -> Plan {
+        let mut plan = match self.recipe {
+            Recipe::Anchored => Plan::anchored(cells),
+            Recipe::Paper => Plan::paper(),
+        };
+        let schedule = &mut plan.schedule;
+        schedule.seed = self.seed;
+        schedule.max_epochs = self.epochs.unwrap_or(schedule.max_epochs);
+        schedule.learning_rate = self.learning_rate.unwrap_or(schedule.learning_rate);
+        schedule.batch_size = self.batch_size.unwrap_or(schedule.batch_size);
+        Plan { sizes: self.sizes, members: self.members, ..plan }
+    }
+
+    /// The recipe's loss, with the anchors if it has any. `guide` keeps the genes that it uses.
+    fn loss<B: Backend>(
+        &self,
+        guide: &mut ReadGuide,
+        loaded: &Loaded,
+        monitor: &Monitor,
+    ) -> Result<(Loss<B>, Option<Arc<Anchors>>), Error> {
+        let (guidance, groups) = (&self.guidance, loaded.labels.as_ref().map(|(_, groups)| groups));
+        let marks = marked_genes(&loaded.files[0], &guidance.guide);
+        if self.recipe == Recipe::Anchored {
+            if let (ReadGuide::Velocity(guide), Some(marks)) = (&mut *guide, marks) {
+                guide.retain(|gene| marks[gene]);
+            }
+            let anchors = guidance.anchors(guide, loaded, monitor)?;
+            guidance.describe(&anchors, monitor);
+            let mut weights = AnchoredWeights::default();
+            weights.kl = self.kl.unwrap_or(weights.kl);
+            return Ok((Loss::anchored(&loaded.data, &anchors, groups, weights)?, Some(anchors)));
+        }
+        let (ReadGuide::Velocity(velocities), None, None) =
+            (&*guide, &guidance.batch, &guidance.representation)
+        else {
+            return Err(Error::Settings(
+                "the paper's recipe takes a layer of velocities, and no batches or representation; use the anchored recipe for those",
+            ));
+        };
+        if guidance.root.is_some() || !guidance.transitions.is_empty() {
+            guidance.anchors(guide, loaded, monitor)?;
+        }
+        let marked = marks.map_or(usize::MAX, |marks| marks.iter().filter(|mark| **mark).count());
+        if marked < velocities.genes().len() {
+            monitor.note(format!("Only {marked} genes are marked as velocity genes, but the paper's recipe uses every finite value."));
+        }
+        let mut weights = PaperWeights::default();
+        weights.kl = self.kl.unwrap_or(weights.kl);
+        Ok((Loss::paper(&loaded.data, velocities.clone(), groups, weights)?, None))
     }
 }
 
@@ -75,7 +145,7 @@ impl FitJob {
 /// Until then the folder holds only a checkpoint, which an interruption or a kill leaves behind.
 pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) -> Result<(), Error> {
     let began = Instant::now();
-    job.training.check().map_err(ModelError::from)?;
+    job.plan(0).check().map_err(ModelError::from)?;
     let mut results = Results::open(&job.output)?;
     let checkpoint = results.folder.path_of(CHECKPOINT);
     if checkpoint.exists() && !job.resume && !job.output.force {
@@ -90,30 +160,34 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         monitor,
     )?;
     results.protect_inputs(&loaded)?;
-    let guide = loaded.files[0].guide(&job.guide).map_err(|error| match error {
-        IoError::Missing { .. } => Error::from(error)
-            .advised("Training needs RNA velocities: --guide names their layer, and `dynavelo prepare` computes them from spliced and unspliced counts"),
-        error => error.into(),
-    })?;
-    let guide_genes = guide.genes().len();
-    let (label, groups) = loaded.labels.as_ref().map(|(name, groups)| (name, groups)).unzip();
-    let loss = Loss::paper(&loaded.data, guide, groups, job.weights)?;
-    let mut training = Training::new(&loaded.data, loss, job.sizes, job.training.clone(), compute)?;
-    monitor.note(match label.zip(groups) {
-        Some((name, groups)) => format!("The guide covers {guide_genes} genes; the {} groups of {name} have equal weight.", groups.names().len()),
-        None => format!("The guide covers {guide_genes} genes; without a label column, all cells have equal weight."),
+    let mut guide = job.guidance.read(&loaded.files[0])?;
+    let (loss, anchors) = job.loss(&mut guide, &loaded, monitor)?;
+    let plan = job.plan(loaded.data.cells());
+    let mut training = Training::new(&loaded.data, loss, plan.clone(), compute)?
+        .with_motif_sources(loaded.motif_sources());
+    let guide_genes = if let ReadGuide::Velocity(guide) = &mut guide {
+        let used = guide.genes().len();
+        monitor.note(format!("The guide covers {used} genes."));
+        if let Some(withheld) =
+            anchors.iter().map(|anchors| anchors.withheld_genes()).find(|genes| !genes.is_empty())
+        {
+            guide.retain(|gene| withheld.contains(&gene));
+        }
+        Some(used)
+    } else {
+        None
+    };
+    let label = loaded.labels.as_ref().map(|(name, _)| name);
+    monitor.note(match &loaded.labels {
+        Some((name, groups)) => {
+            format!("The {} groups of {name} have equal weight.", groups.names().len())
+        }
+        None => "Without a label column, all cells have equal weight.".into(),
     });
-
-    let marks =
-        loaded.files[0].column(Axis::Features, "velocity_genes").map(|marks| marks.to_numbers());
-    let marked = marks.map_or(usize::MAX, |marks| marks.iter().filter(|mark| **mark > 0.0).count());
-    if marked < guide_genes {
-        monitor.note(format!("Only {marked} genes are marked as velocity_genes, but the paper's recipe uses every finite value."));
-    }
 
     let files = loaded.record()?;
     let contents: Vec<_> = files.iter().map(|file| [&file["sha256"], &file["modality"]]).collect();
-    let identity = json!([contents, job.inputs.layer, label, job.guide]).to_string();
+    let identity = json!([contents, job.inputs.layer, label, job.guidance]).to_string();
     if job.resume && checkpoint.exists() {
         training.resume(&checkpoint, &identity)?;
         monitor.note(format!("Resuming after epoch {}.", training.progress().epochs.len()));
@@ -121,22 +195,28 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         monitor.note("There is no checkpoint to resume, so training starts afresh.".into());
     }
 
-    let sampling = Sampling { samples: job.samples, seed: job.training.seed };
+    let sampling = Sampling { samples: job.samples, seed: job.seed };
     let mut saved = None;
     let mut finish = || {
-        train(&mut training, job, monitor, |training, now| {
+        train(&mut training, &plan, monitor, |training, now| {
             if now || saved.is_none_or(|at: Instant| at.elapsed() >= BETWEEN_CHECKPOINTS) {
                 training.save(&checkpoint, &identity)?;
                 saved = Some(Instant::now());
             }
             Ok(())
         })?;
-        let mut model = training.best_model()?;
-        model.motif_sources = loaded.motif_sources();
-        results.add_predictions(&model, &loaded, (sampling, job.arrows), compute, monitor)?;
-        Ok(model)
+        let model = training.best_model()?;
+        let columns = anchors.as_deref().map(cell_columns).unwrap_or_default();
+        let wanted = Wanted {
+            sampling,
+            arrows: job.arrows,
+            columns,
+            transitions: &job.guidance.transitions,
+        };
+        let quality = results.add_predictions(&model, &loaded, wanted, compute, monitor)?;
+        Ok((model, quality))
     };
-    let model = match finish() {
+    let (model, mut quality) = match finish() {
         Err(Error::Interrupted { .. }) => {
             return Err(Error::Interrupted { checkpoint: saved.map(|_| checkpoint) });
         }
@@ -148,24 +228,35 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         model => model?,
     };
 
-    let progress = training.progress();
-    write_history(&results.stage(TRAINING), &training.term_names(), progress)?;
-    let best = progress.best_epoch().expect("an epoch has run");
+    let held_out = training.validation_cells();
+    quality.held_out_guide_agreement = Some(match &guide {
+        ReadGuide::Velocity(guide) => velocity_agreement(&model, &loaded.data, guide, held_out)?,
+        ReadGuide::Time(times) => time_agreement(&model, &loaded.data, times, held_out)?,
+    });
+    write_history(&results.stage(TRAINING), &training.term_names(), training.histories())?;
+    let progress = training.histories().next().expect("there is a member");
+    let best = progress.best_epoch(&plan.schedule).expect("an epoch has run");
+    let mut quality = json!(quality);
+    quality["epochs"] = progress.epochs.len().into();
+    quality["best_epoch"] = (best + 1).into();
+    quality["validation_loss"] = progress.epochs[best].validation.total.into();
     let run = json!({
         "command": "fit",
         "backend": B::name(&compute.device),
-        "seed": job.training.seed,
+        "seed": job.seed,
         "recipe": job.recipe,
         "settings": model.settings(),
         "samples": job.samples,
         "inputs": files,
         "layer": job.inputs.layer,
         "label": label,
-        "guide": job.guide,
+        "guide": job.guidance.guide,
+        "guidance": job.guidance,
+        "guide_evidence": anchors.as_ref().map(|anchors| anchors.evidence()),
         "cells": loaded.data.cells(),
         "guide_genes": guide_genes,
-        "solver": model.integrator,
-        "quality": { "epochs": progress.epochs.len(), "best_epoch": best + 1, "validation_loss": progress.epochs[best].validation.total },
+        "solver": solvers(&model),
+        "quality": quality,
     });
     results.commit(run, &[CHECKPOINT])?;
     let (epochs, seconds, folder) =
@@ -183,7 +274,7 @@ fn with_guide(
     scratch: &Path,
     monitor: &Monitor,
 ) -> Result<AnnData, Error> {
-    if job.guide != "velocity"
+    if job.guidance.guide != "velocity"
         || rna.has("layers/velocity")
         || !(rna.has("layers/spliced") && rna.has("layers/unspliced"))
     {
@@ -199,8 +290,7 @@ fn with_guide(
     }
     // Normalised counts become X; log-normalised values stay where they are.
     let layer = if all_genes { layer.clone() } else { layer.take() };
-    let settings =
-        PrepareSettings { layer, all_genes, seed: job.training.seed, ..Default::default() };
+    let settings = PrepareSettings { layer, all_genes, seed: job.seed, ..Default::default() };
     AnnData::stand_in_for(rna.path(), scratch, |path| {
         crate::prepare::complete(&rna, settings, path, monitor)
     })
@@ -209,7 +299,7 @@ fn with_guide(
 /// Runs the schedule. `save` is called after each epoch, and told when it must not put that off.
 fn train<B: Backend>(
     training: &mut Training<B>,
-    job: &FitJob,
+    plan: &Plan,
     monitor: &Monitor,
     mut save: impl FnMut(&Training<B>, bool) -> Result<(), Error>,
 ) -> Result<(), Error> {
@@ -217,7 +307,9 @@ fn train<B: Backend>(
         let epochs = &training.progress().epochs;
         let detail = format!("validation loss {:.1}", epochs[epochs.len() - 1].validation.total);
         save(training, false)?;
-        monitor.progress("Training", epochs.len(), job.training.max_epochs, detail);
+        let most = plan.schedule.max_epochs;
+        let done = (training.histories().count() - 1) * most + epochs.len();
+        monitor.progress("Training", done, plan.members.saturating_mul(most), detail);
     }
     if !training.progress().epochs.is_empty() {
         save(training, true)?;
@@ -225,15 +317,23 @@ fn train<B: Backend>(
     monitor.check()
 }
 
-fn write_history(path: &Path, terms: &[String], progress: &Progress) -> Result<(), IoError> {
-    let header = ["epoch", "split", "learning_rate", "total"]
+fn write_history<'a>(
+    path: &Path,
+    terms: &[String],
+    members: impl Iterator<Item = &'a Progress>,
+) -> Result<(), IoError> {
+    let header = ["member", "epoch", "split", "learning_rate", "total"]
         .map(String::from)
         .into_iter()
         .chain(terms.iter().cloned());
-    let rows = progress.epochs.iter().zip(1..).flat_map(|(epoch, number): (_, usize)| {
+    let epochs = members.enumerate().flat_map(|(member, progress)| {
+        progress.epochs.iter().zip(1_usize..).map(move |(epoch, number)| (member, number, epoch))
+    });
+    let rows = epochs.flat_map(|(member, number, epoch)| {
         [("training", &epoch.training), ("validation", &epoch.validation)].map(|(split, losses)| {
-            let values = [losses.total].into_iter().chain(losses.terms.iter().copied());
-            let start = [number.to_string(), split.into(), epoch.learning_rate.to_string()];
+            let values =
+                [epoch.learning_rate, losses.total].into_iter().chain(losses.terms.iter().copied());
+            let start = [member.to_string(), number.to_string(), split.into()];
             start.into_iter().chain(values.map(|value| (value as f32).to_string())).collect()
         })
     });

@@ -151,18 +151,22 @@ impl Geometry {
     }
 
     /// Writes the graph and the arrows of the layer `key`. `mode` is scVelo's name for its method.
+    ///
+    /// Returns the arrows in each embedding.
     pub fn write_arrows(
         &self,
         file: &mut AnnDataWriter,
         key: &str,
         mode: &str,
         [state, velocity]: [Array2<f32>; 2],
-    ) -> Result<(), IoError> {
+    ) -> Result<Vec<Array2<f32>>, IoError> {
         let transform = if mode == "stochastic" { Transform::SquareRoot } else { Transform::None };
         let graph = VelocityGraph::new(&self.neighbours, state.view(), velocity.view(), transform);
         drop((state, velocity));
-        for (name, places) in &self.embeddings {
-            file.dense(&format!("obsm/{key}_{name}"), graph.project(places.view()).view())?;
+        let arrows: Vec<_> =
+            self.embeddings.iter().map(|(_, places)| graph.project(places.view())).collect();
+        for ((name, _), arrows) in self.embeddings.iter().zip(&arrows) {
+            file.dense(&format!("obsm/{key}_{name}"), arrows.view())?;
         }
         let (all, cells) = (graph.correlations(), self.neighbours.cells());
         for (suffix, sign) in [("", 1.0), ("_neg", -1.0)] {
@@ -178,6 +182,7 @@ impl Geometry {
             &Column::from(graph.self_transitions()),
         )?;
         let embeddings: Vec<_> = self.embeddings.iter().map(|(name, _)| name).collect();
-        file.settings(&format!("{key}_params"), &json!({ "mode": mode, "mode_neighbors": "distances", "n_recurse_neighbors": 2, "embeddings": embeddings }))
+        file.settings(&format!("{key}_params"), &json!({ "mode": mode, "mode_neighbors": "distances", "n_recurse_neighbors": 2, "embeddings": embeddings }))?;
+        Ok(arrows)
     }
 }

@@ -7,7 +7,7 @@ use dynavelo_io::sha256;
 use dynavelo_model::{Model, Sampling};
 use serde_json::json;
 
-use crate::results::{MODEL, Results, TRAINING};
+use crate::results::{MODEL, Results, TRAINING, Wanted, solvers};
 use crate::{Error, Inputs, Monitor, Output};
 
 /// All that [`predict`] needs.
@@ -64,7 +64,13 @@ pub fn predict<B: Backend>(
             ));
         }
     }
-    results.add_predictions(&model, &loaded, (job.sampling, job.arrows), compute, monitor)?;
+    let wanted = Wanted {
+        sampling: job.sampling,
+        arrows: job.arrows,
+        columns: Vec::new(),
+        transitions: &[],
+    };
+    let quality = results.add_predictions(&model, &loaded, wanted, compute, monitor)?;
     let run = json!({
         "command": "predict",
         "backend": B::name(&compute.device),
@@ -76,7 +82,8 @@ pub fn predict<B: Backend>(
         "layer": job.inputs.layer,
         "label": loaded.labels.as_ref().map(|(name, _)| name),
         "cells": loaded.data.cells(),
-        "solver": model.integrator,
+        "solver": solvers(&model),
+        "quality": quality,
     });
     if results.folder.holds(&path, &[MODEL]) {
         results.spare(TRAINING);

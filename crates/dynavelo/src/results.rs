@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use burn::tensor::backend::Backend;
+use dynavelo_anchors::Transition;
 use dynavelo_backend::Compute;
-use dynavelo_io::OutputFolder;
+use dynavelo_io::{Column, OutputFolder};
 use dynavelo_model::{Model, Sampling, latent_time};
 use serde_json::{Value, json};
 
 use crate::annotated::Annotated;
+use crate::quality::{Quality, genes_switched_off, member_agreement};
 use crate::{Error, Loaded, Monitor};
 
 pub(crate) const MODEL: &str = "model.safetensors";
@@ -30,6 +32,16 @@ impl From<PathBuf> for Output {
     fn from(folder: PathBuf) -> Self {
         Self { folder, force: false }
     }
+}
+
+/// What to write beside the predictions.
+pub(crate) struct Wanted<'a> {
+    pub sampling: Sampling,
+    pub arrows: bool,
+    /// With an entry for each cell in use.
+    pub columns: Vec<(&'static str, Column)>,
+    /// The boundaries to score.
+    pub transitions: &'a [Transition],
 }
 
 /// A result folder that is being written.
@@ -79,11 +91,11 @@ impl Results {
         &mut self,
         model: &Model<B>,
         loaded: &Loaded,
-        (sampling, arrows): (Sampling, bool),
+        Wanted { sampling, arrows, mut columns, transitions }: Wanted,
         compute: &Compute<B>,
         monitor: &Monitor,
-    ) -> Result<(), Error> {
-        let (data, latent) = (&loaded.data, model.network.architecture().latent());
+    ) -> Result<Quality, Error> {
+        let (data, latent) = (&loaded.data, model.architecture().latent());
         let predictions = model.predict(data, sampling, compute)?;
         model.save(&self.stage(MODEL))?;
         let mut copies = Vec::new();
@@ -99,22 +111,39 @@ impl Results {
                 arrows.then_some(sampling.seed),
             )?);
         }
-        let (mut means, mut spreads) = (Vec::new(), Vec::new());
+        let (mut means, mut stds, mut spreads) = (Vec::new(), Vec::new(), Vec::new());
         for prediction in predictions {
             monitor.check()?;
             let prediction = prediction?;
             copies.iter_mut().try_for_each(|copy| copy.add(&prediction))?;
             means.extend(&prediction.time.mean);
-            spreads.extend(prediction.time.std.iter().flatten());
+            stds.extend(prediction.time.std.iter().flatten());
+            spreads.extend(prediction.time.spread.iter().flatten());
             monitor.progress("Predicting", prediction.cells.end, data.cells(), String::new());
         }
         monitor.stage("Projecting arrows")?;
         let times = [
             ("latent_time", latent_time(&means)),
             ("latent_time_mean", means),
-            ("latent_time_std", spreads),
+            ("latent_time_std", stds),
+            ("latent_time_spread", spreads),
         ];
-        copies.into_iter().try_for_each(|copy| copy.finish(&times, monitor))
+        let times = times.into_iter().filter(|(_, values)| !values.is_empty());
+        columns.splice(0..0, times.map(|(name, values)| (name, Column::from(&values[..]))));
+        let mut copies = copies.into_iter();
+        let labels = loaded.labels.as_ref().map(|(_, labels)| labels);
+        let quality = copies.next().expect("there is RNA").finish(
+            &columns,
+            (labels, transitions),
+            monitor,
+        )?;
+        copies.try_for_each(|copy| copy.finish(&columns, (None, &[]), monitor).map(drop))?;
+        Ok(Quality {
+            genes_switched_off: Some(genes_switched_off(model, data)?),
+            member_agreement: Some(member_agreement(model, data)?)
+                .filter(|value| value.is_finite()),
+            ..quality
+        })
     }
 
     /// Completes `run.json`, and gives every file its final name.
@@ -128,6 +157,14 @@ impl Results {
         run["kept_inputs"] = json!(self.spared);
         self.folder.stage_text(RUN, &format!("{run:#}\n"))?;
         Ok(self.folder.commit(&outdated)?)
+    }
+}
+
+/// Each member's solver and steps; for a single model, just its own.
+pub(crate) fn solvers<B: Backend>(model: &Model<B>) -> Value {
+    match model.members() {
+        [only] => json!(only.integrator),
+        members => members.iter().map(|member| json!(member.integrator)).collect(),
     }
 }
 

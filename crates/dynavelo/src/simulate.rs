@@ -106,14 +106,19 @@ fn contents(
     (name, column): (&str, Column),
 ) -> Result<Contents, Error> {
     let features = simulation.genes[..values.shape()[1]].to_vec();
+    let donors =
+        simulation.donors.iter().map(|donors| (Axis::Cells, "donor".into(), Column::from(donors)));
     Ok(Contents {
         matrix: NamedMatrix::new(simulation.cells.clone(), features, values)?,
         layers: vec![("true_velocity".into(), true_velocity)],
-        columns: vec![
+        columns: [
             (Axis::Cells, "celltype".into(), Column::from(&simulation.cell_types)),
             (Axis::Cells, "fate".into(), Column::from(&simulation.fates)),
             (Axis::Cells, "true_time".into(), Column::from(&simulation.true_time[..])),
             (Axis::Features, name.into(), column),
-        ],
+        ]
+        .into_iter()
+        .chain(donors)
+        .collect(),
     })
 }

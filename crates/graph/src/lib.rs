@@ -16,6 +16,7 @@
 
 mod neighbours;
 mod pca;
+mod quality;
 mod search;
 mod smoothing;
 mod umap;
@@ -23,6 +24,8 @@ mod velocity;
 
 pub use neighbours::Neighbours;
 pub use pca::{Centring, principal_components};
+pub use quality::{coherence, cross_boundary_direction};
+pub use search::nearest_in;
 pub use smoothing::Smoother;
 pub use umap::{Spacing, umap};
 pub use velocity::{Transform, VelocityGraph};

@@ -76,6 +76,23 @@ fn offer(nearest: &mut Nearest, count: usize, candidate: (f32, u32)) {
     }
 }
 
+/// For each row of `queries`, the `count` nearest rows of `reference`, nearest first. The search is exact.
+pub fn nearest_in(
+    queries: ArrayView2<f32>,
+    reference: ArrayView2<f32>,
+    count: usize,
+) -> Vec<Vec<usize>> {
+    let panels = Panels::new(reference, (0..reference.nrows() as u32).collect());
+    let search = |query| {
+        let mut nearest = Nearest::with_capacity(count);
+        if count > 0 && queries.ncols() > 0 {
+            panels.offer_to(queries.row(query), u32::MAX, count, &mut nearest);
+        }
+        nearest.into_iter().map(|(_, index)| index as usize).collect()
+    };
+    (0..queries.nrows()).into_par_iter().map(search).collect()
+}
+
 /// The `count` nearest other points of each point, which must be finite. `count` is positive.
 pub(crate) fn nearest(points: ArrayView2<f32>, count: usize, exact: bool) -> Vec<Nearest> {
     let all = || (0..points.nrows() as u32).collect();

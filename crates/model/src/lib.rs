@@ -3,7 +3,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Choose the loss | [`Loss::paper`], and [`Loss::with`] for a [`LossTerm`] of your own |
+//! | Choose the loss | [`Loss::anchored`] or [`Loss::paper`], and [`Loss::with`] for a [`LossTerm`] of your own |
 //! | Train | [`Training`] |
 //! | Predict | [`Model::predict`] |
 //! | Save and load | [`Model::save`], [`Model::load`], which also reads the authors' `.pth` |
@@ -11,6 +11,8 @@
 
 mod architecture;
 pub mod beta;
+mod dynamics;
+mod elbo;
 mod error;
 pub mod loss;
 mod model;
@@ -18,6 +20,7 @@ mod network;
 mod objective;
 mod posterior;
 mod predict;
+mod recipes;
 mod steps;
 mod storage;
 mod training;
@@ -25,10 +28,11 @@ mod training;
 pub use architecture::{Architecture, Sizes};
 pub use error::ModelError;
 pub use loss::{Loss, LossTerm, Pass, Pooled};
-pub use model::Model;
+pub use model::{Member, Model};
 pub use network::{Decoded, Network, Outputs};
 pub use objective::BatchLoss;
 pub use posterior::{Draw, Posterior};
 pub use predict::{Estimate, Prediction, Sampling, latent_time};
+pub use recipes::{AnchoredWeights, PaperWeights, Plan};
 pub use steps::{Integrator, Method};
 pub use training::Training;

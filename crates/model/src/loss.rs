@@ -1,16 +1,18 @@
 //! The loss, as a weighted sum of terms.
 
+mod anchored;
 mod terms;
 
+pub use anchored::{Ancestors, AnchoredTime, CarriedVelocity, Descendants};
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Rows;
-use dynavelo_core::{DataError, Groups, Guide, Multiome};
+use dynavelo_core::Multiome;
+use dynavelo_core::random::Seed;
 use dynavelo_train::TrainError;
-use serde::{Deserialize, Serialize};
 pub use terms::{Consistency, GuideCosine, Reconstruction, StartDivergence, TimeDivergence};
 
-use crate::{Draw, ModelError, Outputs, Posterior};
+use crate::{Draw, ModelError, Network, Outputs, Posterior};
 
 /// One term of the loss. Its value for a batch is the mean of its values for the cells.
 ///
@@ -18,6 +20,12 @@ use crate::{Draw, ModelError, Outputs, Posterior};
 pub trait LossTerm<B: Backend>: Send + Sync {
     /// Its name in the training history.
     fn name(&self) -> String;
+
+    /// For a term that looks at the way from z(0) to z(t): the fractions of t at which it wants
+    /// [`Pass::waypoint`]. `seed` is the shard's.
+    fn waypoints(&self, _seed: Seed) -> Vec<f64> {
+        Vec::new()
+    }
 
     /// For a term that compares cells: per-cell rows that it needs from the whole batch.
     fn pool(&self, _pass: &Pass<B>) -> Vec<Rows<B>> {
@@ -47,6 +55,18 @@ pub struct Pass<'a, B: Backend> {
     pub draw: Draw<B>,
     /// What the network makes of that sample.
     pub outputs: Outputs<B>,
+    /// The network, with gradients.
+    pub network: Network<B>,
+    /// For a term's own random draws. It differs between shards and steps.
+    pub seed: Seed,
+    pub(crate) waypoints: Vec<(f64, Rows<B>)>,
+}
+
+impl<B: Backend> Pass<'_, B> {
+    /// The latent state at a fraction of each cell's time, if a term [asked](LossTerm::waypoints) for it.
+    pub fn waypoint(&self, fraction: f64) -> Option<Rows<B>> {
+        self.waypoints.iter().find(|(at, _)| *at == fraction).map(|(_, state)| state.clone())
+    }
 }
 
 /// Rows that a term asked to have pooled.
@@ -58,23 +78,6 @@ pub struct Pooled<B: Backend> {
     pub batch: Rows<B>,
 }
 
-/// The weights of the paper's loss (equation 5). The defaults are the paper's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PaperWeights {
-    /// κ1, for the cosine to the guide. Default 10,000.
-    pub velocity: f64,
-    /// κ2, for consistency between RNA and motif velocities. Default 10,000.
-    pub consistency: f64,
-    /// κ3, for both divergences. Default 1,000; the authors use 1 for networks and perturbation.
-    pub kl: f64,
-}
-
-impl Default for PaperWeights {
-    fn default() -> Self {
-        Self { velocity: 1e4, consistency: 1e4, kl: 1e3 }
-    }
-}
-
 /// Terms with their weights.
 #[derive(Default)]
 pub struct Loss<B: Backend> {
@@ -84,27 +87,6 @@ pub struct Loss<B: Backend> {
 type BoxedTerm<B> = Box<dyn LossTerm<Autodiff<B>>>;
 
 impl<B: Backend> Loss<B> {
-    /// The paper's loss (equations 5 to 9).
-    ///
-    /// `groups` label the rows of the RNA matrix, and give each group the same say in
-    /// reconstruction. Without them each cell has the same say.
-    pub fn paper(
-        data: &Multiome,
-        guide: Guide,
-        groups: Option<&Groups>,
-        weights: PaperWeights,
-    ) -> Result<Self, ModelError> {
-        let mut loss = Self::default();
-        for modality in 0..data.modalities().len() {
-            loss = loss.with(1.0, Reconstruction::new(data, modality, groups)?);
-        }
-        loss = loss.with(weights.velocity, GuideCosine::new(data, guide)?);
-        if data.modalities().len() > 1 {
-            loss = loss.with(weights.consistency, Consistency);
-        }
-        Ok(loss.with(weights.kl, StartDivergence).with(weights.kl, TimeDivergence))
-    }
-
     /// Adds a term.
     pub fn with(mut self, weight: f64, term: impl LossTerm<Autodiff<B>> + 'static) -> Self {
         self.terms.push((weight, Box::new(term)));
@@ -124,12 +106,4 @@ impl<B: Backend> Loss<B> {
         }
         Ok(())
     }
-}
-
-pub(crate) fn check_labels(data: &Multiome, groups: &Groups) -> Result<(), DataError> {
-    DataError::check_length(
-        "the list of labels",
-        groups.codes().len(),
-        data.rna().matrix().cells().len(),
-    )
 }

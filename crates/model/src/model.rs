@@ -1,15 +1,24 @@
 use burn::tensor::backend::Backend;
 use dynavelo_core::Multiome;
 
-use crate::{Integrator, ModelError, Network};
+use crate::{Architecture, Integrator, ModelError, Network};
 
-/// A trained model.
+/// One trained network.
 #[derive(Clone, Debug)]
-pub struct Model<B: Backend> {
+pub struct Member<B: Backend> {
     /// The parameters.
     pub network: Network<B>,
     /// The solver and steps that all its predictions use.
     pub integrator: Integrator,
+    /// The factor on its velocities that puts it on its ensemble's scale of speed.
+    pub speed: f32,
+}
+
+/// A trained model: one network, or an ensemble of them.
+#[derive(Clone, Debug)]
+pub struct Model<B: Backend> {
+    /// At least one, all of one architecture.
+    pub(crate) members: Vec<Member<B>>,
     /// Which motif each motif feature stands for, where features go by their genes' names.
     pub motif_sources: Option<Vec<String>>,
     pub(crate) features: Option<Vec<Vec<String>>>,
@@ -17,6 +26,21 @@ pub struct Model<B: Backend> {
 }
 
 impl<B: Backend> Model<B> {
+    /// Its networks; there is at least one.
+    pub fn members(&self) -> &[Member<B>] {
+        &self.members
+    }
+
+    /// The sizes of each member.
+    pub fn architecture(&self) -> &Architecture {
+        self.members[0].network.architecture()
+    }
+
+    /// Predicts with this solver and these steps, in place of the stored ones.
+    pub fn set_integrator(&mut self, integrator: &Integrator) {
+        self.members.iter_mut().for_each(|member| member.integrator = integrator.clone());
+    }
+
     /// The names of each modality's features. The authors' files have none.
     pub fn features(&self) -> Option<&[Vec<String>]> {
         self.features.as_deref()
@@ -29,7 +53,7 @@ impl<B: Backend> Model<B> {
 
     /// Whether it takes motif scores.
     pub fn has_motifs(&self) -> bool {
-        self.network.architecture().features().len() > 1
+        self.architecture().features().len() > 1
     }
 
     /// Selects the model's features in `data`, by name.
@@ -45,11 +69,12 @@ impl<B: Backend> Model<B> {
         Ok(())
     }
 
-    pub(crate) fn check_aligned(&self, data: &Multiome) -> Result<(), ModelError> {
+    /// Checks that `data` has just the model's features, in its order.
+    pub fn check_aligned(&self, data: &Multiome) -> Result<(), ModelError> {
         self.check_modalities(data)?;
         for (index, modality) in data.modalities().iter().enumerate() {
             let (kind, found) = (modality.kind(), modality.columns().len());
-            let expected = self.network.architecture().features()[index];
+            let expected = self.architecture().features()[index];
             match self.features() {
                 Some(names) if names[index] != modality.features() => {
                     return Err(ModelError::NotAligned(kind));

@@ -102,10 +102,7 @@ impl<B: Backend> Network<B> {
     /// The states and velocities at a latent state.
     pub fn decode(&self, latent: Rows<B>) -> Outputs<B> {
         let latent_velocity = self.latent_velocity(latent.clone());
-        let parts = |joint: &Rows<B>| {
-            joint.clone().split_with_sizes(self.architecture.latent().to_vec(), 1)
-        };
-        let parts = parts(&latent).into_iter().zip(parts(&latent_velocity)).enumerate();
+        let parts = self.parts(&latent).into_iter().zip(self.parts(&latent_velocity)).enumerate();
         let decoded = parts.map(|(modality, (latent, latent_velocity))| {
             let linear = self.linear(modality, DECODER, latent);
             let velocity = ops::matmul(latent_velocity, self.layer(modality, DECODER)[0].clone());
@@ -114,6 +111,41 @@ impl<B: Backend> Network<B> {
             Decoded { state: output(linear.clone()), velocity: output(velocity), linear }
         });
         Outputs { decoded: decoded.collect(), latent, latent_velocity }
+    }
+
+    /// Each decoder's output at a latent state, before RNA's ReLU.
+    pub fn decode_linear(&self, latent: &Rows<B>) -> Vec<Rows<B>> {
+        let parts = self.parts(latent).into_iter().enumerate();
+        parts.map(|(modality, latent)| self.linear(modality, DECODER, latent)).collect()
+    }
+
+    /// Starts the decoders at the data's `means`, and the encoders near zero.
+    ///
+    /// No gene then starts switched off, and the encoders do not start by amplifying noise.
+    pub(crate) fn centre_on(&mut self, means: Vec<Vec<f32>>) {
+        for (modality, means) in means.into_iter().enumerate() {
+            let (device, first) = (self.device(), 2 * modality * LAYERS_PER_MODALITY);
+            let [encoder, decoder] = [ENCODER, DECODER].map(|layer| first + 2 * layer);
+            let width = means.len();
+            self.parameters[decoder + 1] = host::upload(means, [1, width], &device);
+            if modality == 0 {
+                for (weight, factor) in
+                    [(encoder, 0.05), (decoder, dynavelo_core::knob("DEC", 0.2))]
+                {
+                    self.parameters[weight] = self.parameters[weight].clone().mul_scalar(factor);
+                }
+            }
+        }
+    }
+
+    /// Whether the parameter at this position is the weight of an encoder.
+    pub(crate) fn is_encoder_weight(architecture: &Architecture, parameter: usize) -> bool {
+        (0..architecture.latent().len())
+            .any(|modality| parameter == 2 * (modality * LAYERS_PER_MODALITY + ENCODER))
+    }
+
+    fn parts(&self, joint: &Rows<B>) -> Vec<Rows<B>> {
+        joint.clone().split_with_sizes(self.architecture.latent().to_vec(), 1)
     }
 
     /// Follows the field from each cell's start to its time, and decodes it there.

@@ -4,6 +4,7 @@ use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
+use dynavelo_core::random::Seed;
 use dynavelo_ode::OdeError;
 use dynavelo_train::{Gradients, Losses};
 
@@ -21,7 +22,6 @@ pub struct BatchLoss<'a, B: Backend> {
 
 /// One shard between its forward and its backward pass.
 struct Shard<'a, B: Backend> {
-    network: Network<Autodiff<B>>,
     pass: Pass<'a, Autodiff<B>>,
     /// What each term pools.
     pooled: Vec<Vec<Rows<Autodiff<B>>>>,
@@ -35,7 +35,7 @@ impl<B: Backend> BatchLoss<'_, B> {
         &self,
         network: &Network<B>,
         integrator: &Integrator,
-        batch: &[usize],
+        (batch, seed): (&[usize], Seed),
         differentiate: bool,
         draw: impl Fn(&Posterior<Autodiff<B>>, std::ops::Range<usize>) -> Draw<Autodiff<B>> + Sync,
     ) -> Result<(Losses, Gradients<B>), OdeError> {
@@ -51,11 +51,29 @@ impl<B: Backend> BatchLoss<'_, B> {
             let (offset, inputs) = (index * shard_rows, network.inputs(self.data, cells));
             let posterior = network.encode(&inputs);
             let draw = draw(&posterior, offset..offset + cells.len());
-            let outputs = network.flow(draw.clone(), integrator)?;
-            let pass =
-                Pass { data: self.data, batch, cells, offset, inputs, posterior, draw, outputs };
+            let seed = seed.named("terms").numbered(index);
+            let mut fractions: Vec<f64> =
+                self.loss.terms.iter().flat_map(|(_, term)| term.waypoints(seed)).collect();
+            fractions.sort_by(f64::total_cmp);
+            let path = integrator.path(&network, draw.clone(), &fractions)?;
+            let (outputs, waypoints) =
+                (network.decode(path.end), fractions.into_iter().zip(path.dense).collect());
+            let data = self.data;
+            let pass = Pass {
+                data,
+                batch,
+                cells,
+                offset,
+                inputs,
+                posterior,
+                draw,
+                outputs,
+                network,
+                seed,
+                waypoints,
+            };
             let pooled = self.loss.terms.iter().map(|(_, term)| term.pool(&pass)).collect();
-            Ok(Shard { network, pass, pooled })
+            Ok(Shard { pass, pooled })
         });
         let shards = shards.into_iter().collect::<Result<Vec<_>, OdeError>>()?;
 
@@ -89,7 +107,7 @@ impl<B: Backend> BatchLoss<'_, B> {
         pooled: &[Vec<Rows<B>>],
         differentiate: bool,
     ) -> (Losses, Vec<Option<Rows<B>>>) {
-        let Shard { network, pass, pooled: own } = shard;
+        let Shard { pass, pooled: own } = shard;
         let terms = self.loss.terms.iter().zip(own).zip(pooled).map(|(((_, term), own), batch)| {
             let pair = |(own, batch): (_, &Rows<B>)| Pooled {
                 own,
@@ -98,6 +116,7 @@ impl<B: Backend> BatchLoss<'_, B> {
             term.per_cell(&pass, &own.into_iter().zip(batch).map(pair).collect::<Vec<_>>())
         });
         let terms = Rows::cat(terms.collect(), 1).sum_dim(0).div_scalar(pass.batch.len() as f32);
+        let network = pass.network.clone();
         drop(pass);
 
         let weights = || self.loss.terms.iter().map(|(weight, _)| *weight);

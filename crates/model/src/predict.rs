@@ -12,12 +12,12 @@ use dynavelo_ode::OdeError;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Model, ModelError, Outputs};
+use crate::{Member, Model, ModelError, Outputs};
 
 /// How the posterior is summarised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sampling {
-    /// Samples per cell. Zero uses the posterior means of start and time. Default 100.
+    /// Samples per cell, shared out among the members. Zero uses the posterior means of start and time. Default 100.
     pub samples: usize,
     /// Together with a cell's name, fixes its samples. Default 0.
     pub seed: u64,
@@ -36,9 +36,11 @@ pub struct Estimate {
     pub mean: Array2<f32>,
     /// Its standard deviation, unless that needs samples and there were none.
     pub std: Option<Array2<f32>>,
+    /// For an ensemble, the standard deviation between its members' means, with divisor n - 1.
+    pub spread: Option<Array2<f32>>,
 }
 
-/// The results for consecutive cells.
+/// The results for consecutive cells. Members do not share a latent space, so the latent states are the first one's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
     /// Which cells.
@@ -87,6 +89,54 @@ impl<B: Backend> Model<B> {
         rows: usize,
         sampling: Sampling,
     ) -> Result<Prediction, OdeError> {
+        let samples = sampling.samples.div_ceil(self.members.len());
+        let seed = Seed(sampling.seed).named("predict");
+        let predict = |(index, member): (usize, &Member<B>)| {
+            let seed = if index == 0 { seed } else { seed.numbered(index) };
+            member.predict(data, cells.clone(), rows, (samples, seed))
+        };
+        let mut all =
+            self.members.iter().enumerate().map(predict).collect::<Result<Vec<_>, _>>()?;
+        if all.len() == 1 {
+            return Ok(all.remove(0));
+        }
+        let mut first = all[0].clone();
+        first.time = pooled(all.iter().map(|member| &member.time));
+        for modality in 0..first.states.len() {
+            first.states[modality] = pooled(all.iter().map(|member| &member.states[modality]));
+            first.velocities[modality] =
+                pooled(all.iter().map(|member| &member.velocities[modality]));
+        }
+        Ok(first)
+    }
+}
+
+/// The mixture of several members' estimates.
+fn pooled<'a>(members: impl ExactSizeIterator<Item = &'a Estimate> + Clone) -> Estimate {
+    let count = members.len() as f32;
+    let average = |parts: &mut dyn Iterator<Item = Array2<f32>>| {
+        parts.reduce(|a, b| a + b).map(|sum| sum / count)
+    };
+    let mean =
+        average(&mut members.clone().map(|member| member.mean.clone())).expect("there are members");
+    let between = average(&mut members.clone().map(|member| (&member.mean - &mean).pow2()))
+        .expect("there are members");
+    let within = average(&mut members.filter_map(|member| Some(member.std.as_ref()?.pow2())));
+    Estimate {
+        std: within.map(|within| (within + &between).sqrt()),
+        spread: Some((between * (count / (count - 1.0))).sqrt()),
+        mean,
+    }
+}
+
+impl<B: Backend> Member<B> {
+    fn predict(
+        &self,
+        data: &Multiome,
+        cells: Range<usize>,
+        rows: usize,
+        (samples, seed): (usize, Seed),
+    ) -> Result<Prediction, OdeError> {
         // Matrix products round differently at different sizes, so every chunk is padded to one.
         let padded: Vec<usize> = cells.clone().cycle().take(rows).collect();
         let posterior = self.network.encode(&self.network.inputs(data, &padded));
@@ -96,20 +146,18 @@ impl<B: Backend> Model<B> {
             values.truncate(shape.0 * shape.1);
             Array2::from_shape_vec(shape, values).expect("truncated to the shape")
         };
-        let estimate = |(mean, std)| Estimate { mean: array(mean), std: Some(array(std)) };
+        let estimate =
+            |(mean, std)| Estimate { mean: array(mean), std: Some(array(std)), spread: None };
 
-        let estimates: Vec<Estimate> = if sampling.samples == 0 {
-            let outputs = listed(self.network.flow(posterior.mean(), &self.integrator)?);
-            outputs.map(|mean| Estimate { mean: array(mean), std: None }).collect()
+        let estimates: Vec<Estimate> = if samples == 0 {
+            let outputs = listed(self.flow(posterior.mean())?);
+            outputs.map(|mean| Estimate { mean: array(mean), std: None, spread: None }).collect()
         } else {
-            let seed = Seed(sampling.seed).named("predict");
             let mut generators: Vec<_> =
                 padded.iter().map(|cell| seed.named(data.cell_name(*cell)).generator()).collect();
-            let mut sample = || {
-                self.network.flow(posterior.sample(&mut generators), &self.integrator).map(listed)
-            };
+            let mut sample = || self.flow(posterior.sample(&mut generators)).map(listed);
             let mut moments: Vec<_> = sample()?.map(Moments::new).collect();
-            for _ in 1..sampling.samples {
+            for _ in 1..samples {
                 moments.iter_mut().zip(sample()?).for_each(|(moments, value)| moments.push(value));
             }
             moments.into_iter().map(Moments::finish).map(estimate).collect()
@@ -127,6 +175,7 @@ impl<B: Backend> Model<B> {
             time: Estimate {
                 mean: column(|time| time.mean()),
                 std: Some(column(|time| time.std())),
+                spread: None,
             },
             start: estimate((posterior.start_mean, posterior.start_std)),
             cells,

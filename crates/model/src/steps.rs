@@ -8,7 +8,8 @@ use std::num::NonZeroUsize;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
 use dynavelo_ode::{
-    DOPRI5, EULER, OdeError, RK4, Schedule, Span, Stepping, TSIT5, Tableau, Tolerance, solve,
+    DOPRI5, EULER, OdeError, RK4, Schedule, Solution, Span, Stepping, TSIT5, Tableau, Tolerance,
+    solve, solve_dense,
 };
 use serde::{Deserialize, Serialize};
 
@@ -70,8 +71,18 @@ impl Integrator {
         network: &Network<B>,
         draw: Draw<B>,
     ) -> Result<Rows<B>, OdeError> {
-        let stepping = Stepping::Fixed(self.schedule.clone());
-        Ok(solve(self.method.tableau(), &stepping, network, draw.start, &Span::to(draw.time))?.end)
+        Ok(self.path(network, draw, &[])?.end)
+    }
+
+    /// z(t) for each cell, and its states at ascending `fractions` of t.
+    pub fn path<B: Backend>(
+        &self,
+        network: &Network<B>,
+        draw: Draw<B>,
+        fractions: &[f64],
+    ) -> Result<Solution<B>, OdeError> {
+        let (stepping, span) = (Stepping::Fixed(self.schedule.clone()), Span::to(draw.time));
+        solve_dense(self.method.tableau(), &stepping, network, draw.start, &span, fractions)
     }
 
     /// Steps that are good enough for training on cells like these.
@@ -79,7 +90,12 @@ impl Integrator {
         network: &Network<B>,
         draw: &Draw<B>,
     ) -> Result<Self, OdeError> {
-        Ok(Self::controlled(network, draw, TRAINING_TOLERANCE)?.0)
+        Ok(Self::controlled(
+            network,
+            draw,
+            f64::from(dynavelo_core::knob("TOL", TRAINING_TOLERANCE as f32)),
+        )?
+        .0)
     }
 
     /// Steps whose end states change by very little when each step is halved.

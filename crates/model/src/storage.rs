@@ -10,31 +10,35 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use crate::{Architecture, Draw, Integrator, Model, ModelError, Network};
+use crate::{Architecture, Draw, Integrator, Member, Model, ModelError, Network};
 
 pub(crate) const KIND: &str = "dynavelo";
-const MEMBER: &str = "member.0.";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Description {
     pub features: Option<Vec<Vec<String>>>,
     pub motif_sources: Option<Vec<String>>,
     pub settings: serde_json::Value,
-    pub members: Vec<Member>,
+    pub members: Vec<StoredMember>,
     /// Only in the checkpoint of an unfinished fit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<Unfinished>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Member {
+pub(crate) struct StoredMember {
     pub integrator: Integrator,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speed: Option<f32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Unfinished {
     pub data: String,
     pub progress: Progress,
+    /// The histories of the members before the last.
+    #[serde(default)]
+    pub finished: Vec<Progress>,
     pub integrator: Integrator,
 }
 
@@ -55,8 +59,7 @@ impl<B: Backend> Model<B> {
             network_of(&read_pytorch(path, "model_state_dict")?, device).map_err(damaged)?;
         let integrator = Integrator::for_prediction(&network, &wide_draw(&network))?;
         Ok(Self {
-            network,
-            integrator,
+            members: vec![Member { network, integrator, speed: 1.0 }],
             features: None,
             motif_sources: None,
             settings: serde_json::Value::Null,
@@ -64,15 +67,21 @@ impl<B: Backend> Model<B> {
     }
 
     pub(crate) fn to_checkpoint(&self) -> Checkpoint<Description> {
+        let stored = |member: &Member<B>| StoredMember {
+            integrator: member.integrator.clone(),
+            speed: (self.members.len() > 1).then_some(member.speed),
+        };
         let description = Description {
             features: self.features.clone(),
             motif_sources: self.motif_sources.clone(),
             settings: self.settings.clone(),
-            members: vec![Member { integrator: self.integrator.clone() }],
+            members: self.members.iter().map(stored).collect(),
             unfinished: None,
         };
-        let tensors =
-            under(MEMBER, self.network.architecture(), self.network.parameters()).collect();
+        let tensors = self.members.iter().enumerate().flat_map(|(index, member)| {
+            under(member_prefix(index), self.architecture(), member.network.parameters())
+        });
+        let tensors = tensors.collect();
         Checkpoint { description, tensors }
     }
 
@@ -82,15 +91,31 @@ impl<B: Backend> Model<B> {
     ) -> Result<Self, String> {
         let Description { features, motif_sources, settings, members, .. } =
             checkpoint.description.clone();
-        let network = network_of(&within(MEMBER, &checkpoint.tensors), device)?;
-        let counts = network.architecture().features().iter().copied();
+        let member = |(index, StoredMember { integrator, speed })| {
+            let network = network_of(&within(&member_prefix(index), &checkpoint.tensors), device)?;
+            Ok(Member { network, integrator, speed: speed.unwrap_or(1.0) })
+        };
+        let members =
+            members.into_iter().enumerate().map(member).collect::<Result<Vec<_>, String>>()?;
+        let architecture = members.first().ok_or("it holds no network")?.network.architecture();
+        let fits = |member: &Member<B>| {
+            member.network.architecture() == architecture
+                && member.speed > 0.0
+                && member.speed.is_finite()
+        };
+        let counts = architecture.features().iter().copied();
         if features.as_ref().is_some_and(|names| !names.iter().map(Vec::len).eq(counts)) {
-            return Err("its feature names do not fit its weights".into());
+            Err("its feature names do not fit its weights".into())
+        } else if !members.iter().all(fits) {
+            Err("its members do not fit together".into())
+        } else {
+            Ok(Self { members, features, motif_sources, settings })
         }
-        let [Member { integrator }] =
-            members.try_into().map_err(|_| "it does not hold one model")?;
-        Ok(Self { network, integrator, features, motif_sources, settings })
     }
+}
+
+fn member_prefix(index: usize) -> String {
+    format!("member.{index}.")
 }
 
 fn network_of<B: Backend>(tensors: &Tensors, device: &B::Device) -> Result<Network<B>, String> {
@@ -113,7 +138,7 @@ fn wide_draw<B: Backend>(network: &Network<B>) -> Draw<B> {
 
 /// Exports `parameters` with `prefix` before each name.
 pub(crate) fn under<B: Backend>(
-    prefix: &str,
+    prefix: String,
     architecture: &Architecture,
     parameters: &[Rows<B>],
 ) -> impl Iterator<Item = (String, dynavelo_train::Stored)> {

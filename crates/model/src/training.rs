@@ -1,28 +1,26 @@
 //! Fitting a model, one epoch at a time.
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::backend::Backend;
-use dynavelo_backend::{Compute, Rows};
+use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
-use dynavelo_core::random::{Generator, Seed};
-use dynavelo_ode::OdeError;
+use dynavelo_core::random::Seed;
+use dynavelo_core::stats::mean as mean_of;
 use dynavelo_train::{
-    Checkpoint, CheckpointError, Evaluation, Gradients, Losses, Objective, Progress, TrainError,
-    TrainSettings, Trainer, TrainerState,
+    Checkpoint, CheckpointError, Losses, Pace, Progress, TrainError, Trainer, TrainerState,
 };
+use ndarray::Axis;
 
+use crate::elbo::{Elbo, generators, unsolvable};
 use crate::model::feature_names;
-
 use crate::storage::{Description, KIND, Unfinished, under, within};
 use crate::{
-    Architecture, BatchLoss, Draw, Integrator, Loss, Method, Model, ModelError, Network, Sizes,
+    Architecture, BatchLoss, Draw, Integrator, Loss, Member, Method, Model, ModelError, Plan,
 };
 
-const STEPS_BETWEEN_CALIBRATIONS: usize = 25;
-const TRAINING_PROBE_CELLS: usize = 32;
-const FINAL_PROBE_CELLS: usize = 512;
+const PROBE_CELLS: usize = 512;
 const ADAM_PREFIXES: [&str; 3] = ["current.", "first_moment.", "second_moment."];
 
 /// A fit in progress. The same seed gives the same model, on any number of threads.
@@ -32,7 +30,10 @@ pub struct Training<'a, B: Backend> {
     state: TrainerState<B>,
     /// The steps in use at the end of the last epoch, and of the best one.
     integrators: [Integrator; 2],
-    sizes: Sizes,
+    plan: Plan,
+    /// The members before the one in training.
+    finished: Vec<(Member<B>, Progress)>,
+    motif_sources: Option<Vec<String>>,
 }
 
 impl<'a, B: Backend> Training<'a, B> {
@@ -40,28 +41,28 @@ impl<'a, B: Backend> Training<'a, B> {
     pub fn new(
         data: &'a Multiome,
         loss: Loss<B>,
-        sizes: Sizes,
-        settings: TrainSettings,
+        plan: Plan,
         compute: &'a Compute<B>,
     ) -> Result<Self, ModelError> {
         loss.check()?;
-        let architecture = Architecture::new(data, sizes)?;
-        let state = TrainerState::new(
-            architecture.initial(Seed(settings.seed).named("weights"), &compute.device),
-        );
+        plan.check()?;
         let integrator = Integrator::uniform(Method::Tsit5, 1);
-        Ok(Self {
-            trainer: Trainer::new(settings, data.cells_by_name(), &compute.workers)?,
+        let mut training = Self {
+            trainer: Trainer::new(plan.schedule.clone(), data.cells_by_name(), &compute.workers)?,
             integrators: [integrator.clone(), integrator.clone()],
             objective: Elbo {
+                architecture: Architecture::new(data, plan.sizes)?,
                 batch_loss: BatchLoss { data, loss, compute },
-                architecture,
                 integrator,
                 fixed: false,
             },
-            state,
-            sizes,
-        })
+            state: TrainerState::new(Vec::new()),
+            plan,
+            finished: Vec::new(),
+            motif_sources: None,
+        };
+        training.start_member();
+        Ok(training)
     }
 
     /// Trains with this solver and these steps, in place of error control.
@@ -71,7 +72,37 @@ impl<'a, B: Backend> Training<'a, B> {
         self
     }
 
-    /// The finished epochs.
+    /// Records [`Model::motif_sources`] in the model and its checkpoints.
+    pub fn with_motif_sources(self, motif_sources: Option<Vec<String>>) -> Self {
+        Self { motif_sources, ..self }
+    }
+
+    fn start_member(&mut self) {
+        let seed = self.trainer.start_member(self.finished.len()).named("weights");
+        let BatchLoss { data, compute, .. } = self.objective.batch_loss;
+        let mut network =
+            self.objective.network(&self.objective.architecture.initial(seed, &compute.device));
+        if self.plan.centred {
+            let means = data
+                .inputs(&probes(data))
+                .into_iter()
+                .filter_map(|values| values.mean_axis(Axis(0)));
+            network.centre_on(means.map(|means| means.to_vec()).collect());
+        }
+        self.state = TrainerState::new(network.parameters().to_vec());
+    }
+
+    /// The cells that no member is trained on.
+    pub fn validation_cells(&self) -> &[usize] {
+        self.trainer.validation_cells()
+    }
+
+    /// The finished epochs of each member so far.
+    pub fn histories(&self) -> impl Iterator<Item = &Progress> + Clone {
+        self.finished.iter().map(|(_, progress)| progress).chain([self.progress()])
+    }
+
+    /// The finished epochs of the latest member.
     pub fn progress(&self) -> &Progress {
         &self.state.progress
     }
@@ -83,18 +114,26 @@ impl<'a, B: Backend> Training<'a, B> {
 
     /// Whether the schedule has ended.
     pub fn is_finished(&self) -> bool {
-        self.progress().is_finished(self.trainer.settings())
+        self.progress().is_finished(&self.plan.schedule)
+            && self.finished.len() + 1 == self.plan.members
     }
 
     /// Runs one epoch. If `stop` is set before it ends, it is discarded and `false` is returned.
     pub fn epoch(&mut self, stop: &AtomicBool) -> Result<bool, ModelError> {
+        if stop.load(Ordering::Relaxed) {
+            return Ok(false);
+        } else if self.progress().is_finished(&self.plan.schedule) && !self.is_finished() {
+            self.finished.push((self.best_member(), self.progress().clone()));
+            self.start_member();
+        }
         self.objective.integrator = self.integrators[0].clone();
         let Some(state) = self.trainer.epoch(&mut self.objective, &self.state, stop)? else {
             return Ok(false);
         };
         self.state = state;
         self.integrators[0] = self.objective.integrator.clone();
-        if self.progress().best_epoch() == Some(self.progress().epochs.len() - 1) {
+        if self.progress().best_epoch(&self.plan.schedule) == Some(self.progress().epochs.len() - 1)
+        {
             self.integrators[1] = self.objective.integrator.clone();
         }
         Ok(true)
@@ -119,20 +158,32 @@ impl<'a, B: Backend> Training<'a, B> {
     pub fn best_model(&self) -> Result<Model<B>, ModelError> {
         let mut model = self.best_as_trained();
         let BatchLoss { data, compute, .. } = self.objective.batch_loss;
-        let cells = data.cells_by_name();
-        let probes: Vec<usize> =
-            cells.iter().copied().step_by(cells.len().div_ceil(FINAL_PROBE_CELLS)).collect();
-        let seed = Seed(self.trainer.settings().seed).named("probe");
-        let integrator = compute.workers.run(|| {
-            let posterior = model.network.encode(&model.network.inputs(data, &probes));
+        let (probes, seed) = (probes(data), Seed(self.plan.schedule.seed).named("probe"));
+        let finish = |member: &mut Member<B>| {
+            let posterior = member.network.encode(&member.network.inputs(data, &probes));
             let (mean, sample) =
                 (posterior.mean(), posterior.sample(&mut generators(seed, 0..probes.len())));
             let both = |mean, sample| Rows::cat(vec![mean, sample], 0);
             let draw =
                 Draw { start: both(mean.start, sample.start), time: both(mean.time, sample.time) };
-            Integrator::for_prediction(&model.network, &draw)
-        });
-        model.integrator = integrator.map_err(|error| self.diverged(unsolvable(error)))?;
+            member.integrator = Integrator::for_prediction(&member.network, &draw)?;
+            let velocity = member.flow(posterior.mean())?.decoded.remove(0).velocity;
+            let squares = mean_of(host::download(velocity.square().sum_dim(1)));
+            Ok(squares.sqrt().max(1e-12))
+        };
+        let speeds = compute.workers.map(model.members.iter_mut().collect(), finish);
+        let speeds = speeds
+            .into_iter()
+            .collect::<Result<Vec<f32>, _>>()
+            .map_err(|error| self.diverged(unsolvable(error)))?;
+        if speeds.len() > 1 {
+            let common = mean_of(speeds.iter().map(|speed| speed.ln())).exp();
+            model
+                .members
+                .iter_mut()
+                .zip(speeds)
+                .for_each(|(member, speed)| member.speed = common / speed);
+        }
         Ok(model)
     }
 
@@ -142,17 +193,18 @@ impl<'a, B: Backend> Training<'a, B> {
     pub fn save(&self, path: &Path, data: &str) -> Result<(), ModelError> {
         let mut checkpoint = self.best_as_trained().to_checkpoint();
         let (progress, integrator) = (self.progress().clone(), self.integrators[0].clone());
+        let finished = self.finished.iter().map(|(_, progress)| progress.clone()).collect();
         checkpoint.description.unfinished =
-            Some(Unfinished { data: data.into(), progress, integrator });
+            Some(Unfinished { data: data.into(), progress, finished, integrator });
         for (part, prefix) in ADAM_PREFIXES.into_iter().enumerate() {
             let tensors: Vec<_> =
                 self.state.current.iter().map(|state| state[part].clone()).collect();
-            checkpoint.tensors.extend(under(prefix, &self.objective.architecture, &tensors));
+            checkpoint.tensors.extend(under(prefix.into(), &self.objective.architecture, &tensors));
         }
         Ok(checkpoint.save(KIND, path)?)
     }
 
-    /// Goes on from a saved fit with the same `data` and settings; only the most epochs may differ.
+    /// Goes on from a saved fit with the same `data` and settings. Under a plateau rule, the most epochs may differ.
     pub fn resume(&mut self, path: &Path, data: &str) -> Result<(), ModelError> {
         let checkpoint = Checkpoint::<Description>::load(KIND, path)?;
         let refuse = |reason: &str| Err(ModelError::CannotResume(reason.into()));
@@ -163,18 +215,22 @@ impl<'a, B: Backend> Training<'a, B> {
             return refuse("it was trained on other input");
         }
         let settings = self.settings();
+        let is_open_ended = matches!(self.plan.schedule.pace, Pace::Plateau { .. });
         let saved = &checkpoint.description.settings;
-        let changed = settings
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(name, value)| *name != "max_epochs" && saved[name] != **value);
+        let changed = settings.as_object().into_iter().flatten().find(|(name, value)| {
+            !(is_open_ended && *name == "max_epochs") && saved[name] != **value
+        });
         if let Some((name, value)) = changed {
             return refuse(&format!("its {name} is {}, not {value}", saved[name]));
         }
         let device = &self.objective.batch_loss.compute.device;
         let damaged = |reason| CheckpointError::damaged(path, reason);
-        let best = Model::<B>::from_checkpoint(&checkpoint, device).map_err(damaged)?;
+        let mut members =
+            Model::<B>::from_checkpoint(&checkpoint, device).map_err(damaged)?.members;
+        let best = members.pop().expect("a model has a member");
+        if members.len() != unfinished.finished.len() || members.len() >= self.plan.members {
+            return Err(damaged("its members do not match their histories".into()).into());
+        }
         let [current, first, second] = ADAM_PREFIXES.map(|prefix| {
             self.objective
                 .architecture
@@ -189,22 +245,31 @@ impl<'a, B: Backend> Training<'a, B> {
             best: best.network.parameters().to_vec(),
         };
         self.integrators = [unfinished.integrator, best.integrator];
+        self.finished = members.into_iter().zip(unfinished.finished).collect();
+        self.trainer.start_member(self.finished.len());
         Ok(())
     }
 
-    fn best_as_trained(&self) -> Model<B> {
-        Model {
+    fn best_member(&self) -> Member<B> {
+        Member {
             network: self.objective.network(&self.state.best),
             integrator: self.integrators[1].clone(),
+            speed: 1.0,
+        }
+    }
+
+    fn best_as_trained(&self) -> Model<B> {
+        let finished = self.finished.iter().map(|(member, _)| member.clone());
+        Model {
+            members: finished.chain([self.best_member()]).collect(),
             features: Some(feature_names(self.objective.batch_loss.data)),
-            motif_sources: None,
+            motif_sources: self.motif_sources.clone(),
             settings: self.settings(),
         }
     }
 
     fn settings(&self) -> serde_json::Value {
-        let mut settings = serde_json::json!(self.trainer.settings());
-        settings["sizes"] = serde_json::json!(self.sizes);
+        let mut settings = serde_json::json!(self.plan);
         for (name, weight) in self.objective.batch_loss.loss.weights() {
             settings[format!("weight_of_{name}")] = weight.into();
         }
@@ -216,70 +281,7 @@ impl<'a, B: Backend> Training<'a, B> {
     }
 }
 
-/// The loss with sampled starts and times, and solver steps kept under error control.
-struct Elbo<'a, B: Backend> {
-    batch_loss: BatchLoss<'a, B>,
-    architecture: Architecture,
-    integrator: Integrator,
-    fixed: bool,
-}
-
-impl<B: Backend> Elbo<'_, B> {
-    fn network(&self, parameters: &[Rows<B>]) -> Network<B> {
-        Network::new(self.architecture.clone(), parameters.to_vec())
-    }
-
-    fn evaluate(
-        &self,
-        network: &Network<B>,
-        cells: &[usize],
-        seed: Seed,
-        differentiate: bool,
-    ) -> Evaluation<(Losses, Gradients<B>)> {
-        let result = self.batch_loss.evaluate(
-            network,
-            &self.integrator,
-            cells,
-            differentiate,
-            |posterior, rows| posterior.sample(&mut generators(seed, rows)),
-        );
-        result.map_err(unsolvable)
-    }
-}
-
-impl<B: Backend> Objective<B> for Elbo<'_, B> {
-    fn losses(&self, parameters: &[Rows<B>], cells: &[usize], seed: Seed) -> Evaluation<Losses> {
-        Ok(self.evaluate(&self.network(parameters), cells, seed, false)?.0)
-    }
-
-    fn gradients(
-        &mut self,
-        parameters: &[Rows<B>],
-        cells: &[usize],
-        seed: Seed,
-        step: usize,
-    ) -> Evaluation<(Losses, Gradients<B>)> {
-        let network = self.network(parameters);
-        if !self.fixed && step.is_multiple_of(STEPS_BETWEEN_CALIBRATIONS) {
-            let BatchLoss { data, compute, .. } = self.batch_loss;
-            let probes = &cells[..cells.len().min(TRAINING_PROBE_CELLS)];
-            let integrator = compute.workers.run(|| {
-                let posterior = network.encode(&network.inputs(data, probes));
-                Integrator::for_training(
-                    &network,
-                    &posterior.sample(&mut generators(seed, 0..probes.len())),
-                )
-            });
-            self.integrator = integrator.map_err(unsolvable)?;
-        }
-        self.evaluate(&network, cells, seed, true)
-    }
-}
-
-fn generators(seed: Seed, rows: std::ops::Range<usize>) -> Vec<Generator> {
-    rows.map(|row| seed.numbered(row).generator()).collect()
-}
-
-fn unsolvable(_: OdeError) -> String {
-    "the latent state blew up".into()
+/// Some cells, whatever their order in the file.
+fn probes(data: &Multiome) -> Vec<usize> {
+    data.cells_by_name().into_iter().step_by(data.cells().div_ceil(PROBE_CELLS)).collect()
 }

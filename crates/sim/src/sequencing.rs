@@ -13,6 +13,8 @@ use crate::{Edge, SimError, SimSettings};
 const DEPTH_SPREAD: f32 = 0.25;
 const MOTIF_SCALE: f32 = 5.0;
 const MOTIF_NOISE: f32 = 0.5;
+/// The s.d. of a donor's log factor on each gene, and of its offset on each motif.
+const DONOR_SPREADS: [f32; 2] = [0.3, 0.5];
 const CELLS_AT_ONCE: usize = 1024;
 
 /// Measurements, and the truth behind them. Time is in lifetimes of a typical mRNA.
@@ -38,11 +40,34 @@ pub struct Simulation {
     pub cell_types: Groups,
     /// The exit that each cell's path went on to take, or `none`.
     pub fates: Groups,
+    /// Each cell's donor, if there are donors.
+    pub donors: Option<Groups>,
     /// The true network.
     pub edges: Vec<Edge>,
 }
 
+struct Donor {
+    gene_factors: Vec<f32>,
+    motif_offsets: Vec<f32>,
+}
+
+impl Donor {
+    fn new(settings: &SimSettings, random: &mut Generator) -> Self {
+        let mut normal = |count, spread: f32| {
+            (0..count).map(|_| spread * random.sample::<f32, _>(StandardNormal)).collect::<Vec<_>>()
+        };
+        Self {
+            gene_factors: normal(settings.genes, DONOR_SPREADS[0])
+                .into_iter()
+                .map(f32::exp)
+                .collect(),
+            motif_offsets: normal(settings.tfs, DONOR_SPREADS[1]),
+        }
+    }
+}
+
 struct Measured {
+    donor: usize,
     cell: crate::dynamics::Cell,
     spliced: Vec<f32>,
     unspliced: Vec<f32>,
@@ -55,6 +80,10 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
     let network = Network::new(settings)?;
     let SimSettings { cells, genes, tfs, .. } = *settings;
     let seed = Seed(settings.seed).named("cells").numbered(settings.replicate);
+    let donors: Vec<_> = (0..settings.donors)
+        .map(|donor| Donor::new(settings, &mut seed.named("donor").numbered(donor).generator()))
+        .collect();
+    let mut donor_names = Vec::new();
     let (mut spliced, mut unspliced) = (Csr::empty(genes), Csr::empty(genes));
     let [mut true_velocity, mut true_motif_velocity, mut motifs] =
         [genes, tfs, tfs].map(|width| Array2::zeros((cells, width)));
@@ -62,7 +91,7 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
     for first in (0..cells).step_by(CELLS_AT_ONCE) {
         let rows = (first..cells.min(first + CELLS_AT_ONCE)).into_par_iter();
         let measured: Vec<_> =
-            rows.map(|row| measure(&network, &mut seed.numbered(row).generator())).collect();
+            rows.map(|row| measure(&network, &donors, seed.numbered(row))).collect();
         for (row, measured) in (first..).zip(measured) {
             spliced.push_row(measured.spliced.into_iter().enumerate());
             unspliced.push_row(measured.unspliced.into_iter().enumerate());
@@ -77,6 +106,7 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
                 }
             }
             true_time.push(measured.cell.time);
+            donor_names.push(format!("donor{}", measured.donor));
             cell_types.push(measured.cell.cell_type);
             fates.push(measured.cell.fate);
         }
@@ -92,25 +122,39 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
         true_time,
         cell_types: Groups::new(&cell_types),
         fates: Groups::new(&fates),
+        donors: (settings.donors > 0).then(|| Groups::new(&donor_names)),
         edges: network.edges(),
     })
 }
 
-fn measure(network: &Network, random: &mut Generator) -> Measured {
+fn measure(network: &Network, donors: &[Donor], seed: Seed) -> Measured {
+    let random = &mut seed.generator();
     let cell = network.cell(random);
+    // Half of the cells go to a donor by their age, so donors differ in their mix of cell types.
+    let mut choice = seed.named("donor").generator();
+    let place = if choice.random_bool(0.5) {
+        choice.random()
+    } else {
+        2.0 * cell.time / network.circuit.horizon
+    };
+    let number = ((place * donors.len() as f32) as usize).min(donors.len().saturating_sub(1));
+    let donor = donors.get(number);
     let depth = (DEPTH_SPREAD * random.sample::<f32, _>(StandardNormal)).exp();
     let mut count = |mean: f32| {
         Poisson::new(f64::from(depth * mean)).map_or(0.0, |counts| random.sample(counts) as f32)
     };
-    let counts = network.genes.iter().zip(&cell.levels).map(|(gene, levels)| {
-        // At steady state, splicing makes as many molecules as degradation removes.
-        let unspliced_abundance = gene.abundance * gene.degradation / gene.splicing;
-        (count(gene.abundance * levels.spliced), count(unspliced_abundance * levels.unspliced))
-    });
+    let counts =
+        network.genes.iter().zip(&cell.levels).enumerate().map(|(index, (gene, levels))| {
+            let abundance = gene.abundance * donor.map_or(1.0, |donor| donor.gene_factors[index]);
+            // At steady state, splicing makes as many molecules as degradation removes.
+            let unspliced_abundance = abundance * gene.degradation / gene.splicing;
+            (count(abundance * levels.spliced), count(unspliced_abundance * levels.unspliced))
+        });
     let (spliced, unspliced) = counts.unzip();
-    let scores =
-        cell.levels[..network.tfs].iter().map(|levels| MOTIF_SCALE * (levels.activity - 0.4));
+    let scores = cell.levels[..network.tfs].iter().enumerate().map(|(tf, levels)| {
+        MOTIF_SCALE * (levels.activity - 0.4) + donor.map_or(0.0, |donor| donor.motif_offsets[tf])
+    });
     let motifs =
         scores.map(|score| score + MOTIF_NOISE * random.sample::<f32, _>(StandardNormal)).collect();
-    Measured { cell, spliced, unspliced, motifs }
+    Measured { donor: number, cell, spliced, unspliced, motifs }
 }

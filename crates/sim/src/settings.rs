@@ -5,6 +5,8 @@ use crate::Topology;
 /// The dense layers of a simulation this large take about 16 GB.
 const MOST_VALUES: usize = 1_000_000_000;
 
+const MOST_DONORS: usize = 1000;
+
 /// What to simulate.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SimSettings {
@@ -22,6 +24,8 @@ pub struct SimSettings {
     pub replicate: usize,
     /// Genes whose transcription is multiplied: by 0 in a knock-out, 0.5 in a heterozygote.
     pub dosage: Vec<(String, f32)>,
+    /// The donors that the cells come from, each with offsets of its own. Default 0: no offsets.
+    pub donors: usize,
 }
 
 impl Default for SimSettings {
@@ -34,6 +38,7 @@ impl Default for SimSettings {
             seed: 0,
             replicate: 0,
             dosage: Vec::new(),
+            donors: 0,
         }
     }
 }
@@ -57,6 +62,8 @@ pub enum SimError {
     UnknownGene { gene: String, circuit: String },
     #[error("the dosage of {gene} must be between 0 and 100, but is {dosage}")]
     Dosage { gene: String, dosage: f32 },
+    #[error("there can be at most {MOST_DONORS} donors, but {0} were asked for")]
+    Donors(usize),
 }
 
 impl SimSettings {
@@ -65,6 +72,8 @@ impl SimSettings {
         let needed = self.topology.circuit().genes.len();
         if tfs < needed {
             Err(SimError::TooFewTfs { tfs, needed })
+        } else if self.donors > MOST_DONORS {
+            Err(SimError::Donors(self.donors))
         } else if genes < tfs {
             Err(SimError::TooFewGenes { genes, tfs })
         } else if !(1..=MOST_VALUES).contains(&cells.saturating_mul(genes)) {

@@ -15,5 +15,5 @@ pub use checkpoint::{Checkpoint, FORMAT_VERSION, Stored, Tensors};
 pub use error::{CheckpointError, TrainError};
 pub use progress::{Epoch, Losses, Progress};
 pub use pytorch::{is_pytorch, read_pytorch};
-pub use settings::TrainSettings;
+pub use settings::{Pace, TrainSettings};
 pub use trainer::{Evaluation, Gradients, Objective, Trainer, TrainerState};

@@ -6,9 +6,11 @@ use dynavelo_backend::{Rows, Workers};
 use dynavelo_core::random::Seed;
 use rand::seq::SliceRandom;
 
-use crate::{Epoch, Losses, Progress, TrainError, TrainSettings};
+use crate::{Epoch, Losses, Pace, Progress, TrainError, TrainSettings};
 
 const FEWEST_CELLS: usize = 20;
+/// Under [`Pace::OneCycle`], so that validation takes a small part of an epoch.
+const MOST_VALIDATION_CELLS: usize = 512;
 
 /// A loss over batches of cells.
 pub trait Objective<B: Backend> {
@@ -23,6 +25,11 @@ pub trait Objective<B: Backend> {
         seed: Seed,
         step: usize,
     ) -> Evaluation<(Losses, Gradients<B>)>;
+
+    /// Whether weight decay applies to the parameter at this position.
+    fn decays(&self, _parameter: usize) -> bool {
+        true
+    }
 }
 
 /// Each parameter's gradient as a list of parts, which are added in order.
@@ -58,6 +65,8 @@ impl<B: Backend> TrainerState<B> {
 #[derive(Debug)]
 pub struct Trainer<'a> {
     settings: TrainSettings,
+    /// For batches and draws.
+    seed: Seed,
     training: Vec<usize>,
     validation: Vec<usize>,
     workers: &'a Workers,
@@ -75,9 +84,20 @@ impl<'a> Trainer<'a> {
             return Err(TrainError::TooFewCells { found: cells.len(), needed: FEWEST_CELLS });
         }
         cells.shuffle(&mut Seed(settings.seed).named("split").generator());
-        let training =
-            cells.split_off(((cells.len() as f64 * settings.validation_share) as usize).max(2));
-        Ok(Self { settings, training, validation: cells, workers })
+        let held_out = ((cells.len() as f64 * settings.validation_share) as usize).max(2);
+        let training = cells.split_off(match settings.pace {
+            Pace::Plateau { .. } => held_out,
+            Pace::OneCycle { .. } => held_out.min(MOST_VALIDATION_CELLS),
+        });
+        Ok(Self { seed: Seed(settings.seed), settings, training, validation: cells, workers })
+    }
+
+    /// Turns to a member of an ensemble, with batches and draws of its own but the same split.
+    /// Returns the seed for whatever else is random in it.
+    pub fn start_member(&mut self, member: usize) -> Seed {
+        let first = Seed(self.settings.seed);
+        self.seed = if member == 0 { first } else { first.named("member").numbered(member) };
+        self.seed
     }
 
     /// The schedule.
@@ -104,28 +124,41 @@ impl<'a> Trainer<'a> {
             state.progress.untrained_loss =
                 self.validate(objective, &state).map_err(diverged)?.total;
         }
-        let mut cells = self.training.clone();
-        cells.shuffle(&mut Seed(self.settings.seed).named("batches").numbered(epoch).generator());
-        let batches = cells.chunks_exact(self.settings.batch_size.min(cells.len()));
-        let (steps, learning_rate) = (batches.len(), state.progress.learning_rate(&self.settings));
-        let mut training = Losses::default();
-        for (index, batch) in batches.enumerate() {
+        let batches = self.batches(epoch);
+        let (steps, mut training, mut learning_rate) = (batches.len(), Losses::default(), 0.0);
+        for (step, batch) in (epoch * steps..).zip(batches) {
             if stop.load(Ordering::Relaxed) {
                 return Ok(None);
             }
-            let losses =
-                self.step(objective, &mut state, batch, epoch * steps + index, learning_rate);
+            learning_rate = state.progress.learning_rate(&self.settings, step);
+            let losses = self.step(objective, &mut state, &batch, step, learning_rate);
             training.add(&losses.map_err(diverged)?, 1.0 / steps as f64);
         }
         let validation = self.validate(objective, &state).map_err(diverged)?;
         state.progress.epochs.push(Epoch { learning_rate, training, validation });
-        if state.progress.best_epoch() == Some(epoch) {
+        if state.progress.best_epoch(&self.settings) == Some(epoch) {
             state.best = state.parameters();
         }
         if state.progress.is_finished(&self.settings) {
             check_improved(&state.progress).map_err(diverged)?;
         }
         Ok(Some(state))
+    }
+
+    fn batches(&self, epoch: usize) -> Vec<Vec<usize>> {
+        let size = self.settings.batch_size.min(self.training.len());
+        let per_pass = self.training.len() / size;
+        let steps = match self.settings.pace {
+            Pace::Plateau { .. } => per_pass,
+            Pace::OneCycle { epoch_steps } => epoch_steps,
+        };
+        let pass = |number| {
+            let mut cells = self.training.clone();
+            cells.shuffle(&mut self.seed.named("batches").numbered(number).generator());
+            (0..per_pass).map(move |batch| cells[batch * size..][..size].to_vec())
+        };
+        let first = epoch * steps;
+        (first / per_pass..).flat_map(pass).skip(first % per_pass).take(steps).collect()
     }
 
     /// One step of Adam on a batch. Steps are numbered from zero.
@@ -137,11 +170,13 @@ impl<'a> Trainer<'a> {
         step: usize,
         learning_rate: f64,
     ) -> Evaluation<Losses> {
-        let seed = Seed(self.settings.seed).named("step").numbered(step);
+        let seed = self.seed.named("step").numbered(step);
         let (losses, gradients) = objective.gradients(&state.parameters(), batch, seed, step)?;
         let adam = AdamStep::new(learning_rate, step as u64 + 1);
-        let updates = state.current.iter_mut().zip(gradients).collect();
-        self.workers.map(updates, |(state, gradients)| adam.apply(state, &gradients));
+        let decayed = adam.with_decay(learning_rate * self.settings.weight_decay);
+        let steps = (0..).map(|parameter| if objective.decays(parameter) { decayed } else { adam });
+        let updates = state.current.iter_mut().zip(gradients).zip(steps).collect();
+        self.workers.map(updates, |((state, gradients), adam)| adam.apply(state, &gradients));
         finite(losses)
     }
 
@@ -150,8 +185,7 @@ impl<'a> Trainer<'a> {
         objective: &impl Objective<B>,
         state: &TrainerState<B>,
     ) -> Evaluation<Losses> {
-        let seed =
-            Seed(self.settings.seed).named("validation").numbered(state.progress.epochs.len());
+        let seed = self.seed.named("validation").numbered(state.progress.epochs.len());
         let (parameters, mut mean) = (state.parameters(), Losses::default());
         for (index, batch) in self.validation.chunks(self.settings.batch_size).enumerate() {
             let losses = objective.losses(&parameters, batch, seed.numbered(index))?;

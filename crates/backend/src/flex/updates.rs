@@ -31,7 +31,8 @@ pub fn adam<B: Backend>(
                 for (((p, m), v), g) in parameter.iter_mut().zip(first).zip(second).zip(&sums) {
                     *m = blend(*m, *g, AdamStep::FIRST_DECAY);
                     *v = blend(*v, g * g, AdamStep::SECOND_DECAY);
-                    *p -= step.rate * *m / (v.sqrt() * step.root_correction + AdamStep::EPSILON);
+                    *p = *p * step.kept
+                        - step.rate * *m / (v.sqrt() * step.root_correction + AdamStep::EPSILON);
                 }
             }
         })

@@ -9,6 +9,7 @@ use crate::Rows;
 pub struct AdamStep {
     pub(crate) rate: f32,
     pub(crate) root_correction: f32,
+    pub(crate) kept: f32,
 }
 
 impl AdamStep {
@@ -22,7 +23,13 @@ impl AdamStep {
         Self {
             rate: (learning_rate / correction(Self::FIRST_DECAY)) as f32,
             root_correction: correction(Self::SECOND_DECAY).sqrt().recip() as f32,
+            kept: 1.0,
         }
+    }
+
+    /// First takes this share off each parameter, as AdamW does.
+    pub fn with_decay(self, share: f64) -> Self {
+        Self { kept: (1.0 - share) as f32, ..self }
     }
 
     /// Updates `[parameter, first moment, second moment]` by the sum of `gradients`, in order.
@@ -36,7 +43,7 @@ impl AdamStep {
         let second = blend(second, gradient.square(), Self::SECOND_DECAY);
         let root = second.clone().sqrt().mul_scalar(self.root_correction);
         let change = first.clone().mul_scalar(self.rate) / root.add_scalar(Self::EPSILON);
-        *state = [parameter - change, first, second];
+        *state = [parameter.mul_scalar(self.kept) - change, first, second];
     }
 }
 

@@ -175,7 +175,8 @@ impl Velocity {
         )?;
         let mode =
             if self.model == VelocityModel::Stochastic { "stochastic" } else { "deterministic" };
-        Ok(geometry.write_arrows(file, "velocity", mode, [state, velocity])?)
+        geometry.write_arrows(file, "velocity", mode, [state, velocity])?;
+        Ok(())
     }
 }
 

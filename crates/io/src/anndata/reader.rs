@@ -228,18 +228,17 @@ impl AnnData {
         annotations::column(&self.file, &frame, name, self.names(axis).len())
     }
 
-    /// The labels in a column of the cells' annotations, or else of MuData's shared ones.
-    ///
-    /// Cells without a label form a group of their own.
+    /// A column of the cells' annotations, or else of MuData's shared ones.
+    pub fn cell_column(&self, name: &str) -> Result<Column, IoError> {
+        self.column(Axis::Cells, name).or_else(|error| {
+            let shared = self.shared_columns()?.into_iter().find(|(shared, _)| shared == name);
+            shared.map(|(_, column)| column).ok_or(error)
+        })
+    }
+
+    /// The labels in a [column](Self::cell_column). Cells without one form a group of their own.
     pub fn groups(&self, name: &str) -> Result<Groups, IoError> {
-        let column = self.column(Axis::Cells, name).or_else(|error| {
-            self.shared_columns()?
-                .into_iter()
-                .find(|(shared, _)| shared == name)
-                .map(|(_, column)| column)
-                .ok_or(error)
-        });
-        Ok(Groups::new(&column?.to_text()))
+        Ok(Groups::new(&self.cell_column(name)?.to_text()))
     }
 
     /// MuData's shared annotations for this modality's cells; none for AnnData.

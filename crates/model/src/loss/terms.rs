@@ -6,7 +6,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host, ops};
 use dynavelo_core::{DataError, Groups, Guide, Kind, Multiome};
 
-use super::{LossTerm, Pass, Pooled, check_labels};
+use super::{LossTerm, Pass, Pooled};
 use crate::beta::Beta;
 
 /// The negative log-likelihood of one modality (equation 6): Gaussian with σ = 0.1.
@@ -28,8 +28,7 @@ impl Reconstruction {
     ) -> Result<Self, DataError> {
         let mut weights = vec![1.0; data.cells()];
         if let Some(groups) = groups {
-            check_labels(data, groups)?;
-            let groups = groups.select(data.rna().rows());
+            let groups = data.groups_in_use(groups)?;
             let sizes = groups.sizes();
             weights = groups.codes().iter().map(|code| (sizes[*code] as f32).recip()).collect();
         }
@@ -63,7 +62,7 @@ pub struct GuideCosine(Guide);
 impl GuideCosine {
     /// Checks that the guide fits the data.
     pub fn new(data: &Multiome, guide: Guide) -> Result<Self, DataError> {
-        guide.check_fits(data.rna())?;
+        guide.places(data.rna())?;
         Ok(Self(guide))
     }
 }

@@ -1,0 +1,164 @@
+//! The data sets, and fits of them as a user would make them.
+
+use std::path::{Path, PathBuf};
+
+use dynavelo::anchors::Transition;
+use dynavelo::backend::{Compute, DefaultBackend};
+use dynavelo::io::{AnnData, Axis, Column, Contents, Role, Table};
+use dynavelo::model::Model;
+use dynavelo::sim::{SimSettings, Topology};
+use dynavelo::{FitJob, Loaded, Monitor, Output, Recipe};
+use ndarray::Array2;
+
+use crate::Result;
+
+/// Where data and fits are kept. With `reuse`, a fit that is there already is not made again.
+pub struct Workshop {
+    pub folder: PathBuf,
+    pub reuse: bool,
+}
+
+#[derive(Clone)]
+pub struct Case {
+    pub name: String,
+    pub job: FitJob,
+    /// The cell types of each stage of development, if there are stages.
+    pub stages: &'static [&'static [&'static str]],
+}
+
+pub struct Fit {
+    pub folder: PathBuf,
+    /// The result files.
+    pub loaded: Loaded,
+    pub model: Model<DefaultBackend>,
+    pub run: serde_json::Value,
+}
+
+pub fn network(topology: Topology, seed: u64, dosage: &[(&str, f32)]) -> SimSettings {
+    let dosage = dosage.iter().map(|(gene, dose)| (gene.to_string(), *dose)).collect();
+    SimSettings { topology, seed, dosage, ..Default::default() }
+}
+
+/// The folder of third-party data.
+pub fn shared_data() -> Option<PathBuf> {
+    std::env::var_os("DYNAVELO_TEST_DATA").map(PathBuf::from)
+}
+
+impl Workshop {
+    pub fn simulated(&self, settings: &SimSettings) -> Result<Case> {
+        let SimSettings { topology, cells, genes, tfs, seed, replicate, dosage, donors } = settings;
+        let doses: String = dosage.iter().map(|(gene, dose)| format!("-{gene}{dose}")).collect();
+        let name =
+            format!("{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}{doses}");
+        let folder = self.folder.join(&name);
+        if !folder.join("simulation.json").exists() {
+            dynavelo::simulate(
+                settings,
+                true,
+                &Output { folder: folder.clone(), force: true },
+                &Monitor::default(),
+            )?;
+        }
+        let mut job = FitJob::new(&folder.join("rna.h5ad"), "");
+        job.inputs.motifs = Some((&folder.join("motif.h5ad")).into());
+        let stages: &[&[&str]] = match topology {
+            Topology::Branch => {
+                &[&["progenitor"], &["primed"], &["early A", "early B"], &["late A", "late B"]]
+            }
+            _ => &[],
+        };
+        Ok(Case { name, job, stages })
+    }
+
+    pub fn pancreas(&self, data: &Path) -> Result<Case> {
+        let mut job = FitJob::new(&data.join("pancreas/rna.h5ad"), "");
+        job.inputs.label = Some("clusters".into());
+        job.guidance.transitions =
+            Transition::parse_all("Ngn3 high EP > Pre-endocrine > {Alpha, Beta, Delta, Epsilon}")?;
+        let stages: &[&[&str]] = &[
+            &["Ductal", "Ngn3 low EP"],
+            &["Ngn3 high EP"],
+            &["Pre-endocrine"],
+            &["Alpha", "Beta", "Delta", "Epsilon"],
+        ];
+        Ok(Case { name: "pancreas".into(), job, stages })
+    }
+
+    pub fn sergio(&self, data: &Path) -> Result<Case> {
+        let mut job = FitJob::new(&data.join("sergio/rna.h5ad"), "");
+        job.guidance.transitions =
+            Transition::parse_all("type0 > type1 > type2 > {type3, type4, type5}")?;
+        Ok(Case {
+            name: "sergio".into(),
+            job,
+            stages: &[&["type0"], &["type1"], &["type2"], &["type3", "type4", "type5"]],
+        })
+    }
+
+    pub fn a549(&self, data: &Path) -> Case {
+        let mut job = FitJob::new(&data.join("a549/rna.h5ad"), "");
+        job.guidance.guide = "time_h".into();
+        Case { name: "a549".into(), job, stages: &[] }
+    }
+
+    /// Guided by the mean of the pseudotimes of the lineages that a cell is on.
+    pub fn beeline(&self, data: &Path) -> Result<Case> {
+        let times = std::fs::read_to_string(data.join("beeline/PseudoTime.csv"))?;
+        let rows = times.lines().skip(1).filter_map(|line| line.split_once(','));
+        let mean = |fields: &str| {
+            dynavelo::core::stats::mean(fields.split(',').filter_map(|field| field.parse().ok()))
+        };
+        let (cells, times): (Vec<String>, Vec<f32>) =
+            rows.map(|(cell, fields)| (cell.into(), mean(fields))).unzip();
+        let source = (&data.join("beeline/ExpressionData.csv")).into();
+        let mut contents = Contents::read(&source, Role::Rna, &cells)?.ok_or("not a table")?;
+        assert_eq!(contents.matrix.cells(), cells);
+        contents.columns.push((Axis::Cells, "pseudotime".into(), Column::from(&times[..])));
+        let path = self.folder.join("beeline.h5ad");
+        std::fs::create_dir_all(&self.folder)?;
+        contents.write(&path)?;
+        let mut job = FitJob::new(&path, "");
+        job.guidance.guide = "pseudotime".into();
+        Ok(Case { name: "beeline".into(), job, stages: &[] })
+    }
+
+    pub fn fit(&self, case: &Case, recipe: Recipe, seed: u64) -> Result<Fit> {
+        let folder = self.folder.join(format!("{}-{recipe:?}{seed}", case.name));
+        let mut job = FitJob {
+            recipe,
+            seed,
+            output: Output { folder: folder.clone(), force: true },
+            ..case.job.clone()
+        };
+        if dynavelo::core::knob("QUICK", 0.0) > 0.0 {
+            job.samples = 0;
+            job.arrows = !job.guidance.transitions.is_empty();
+        }
+        let compute = Compute::for_default_backend(None)?;
+        if !(self.reuse && folder.join("run.json").exists()) {
+            dynavelo::fit(&job, &compute, &Monitor::default())?;
+        }
+        let mut inputs = job.inputs;
+        inputs.rna = (&folder.join("rna.h5ad")).into();
+        inputs.motifs = inputs.motifs.map(|_| (&folder.join("motif.h5ad")).into());
+        Ok(Fit {
+            loaded: inputs.load(&Monitor::default())?,
+            model: Model::load(&folder.join("model.safetensors"), &compute.device)?,
+            run: serde_json::from_slice(&std::fs::read(folder.join("run.json"))?)?,
+            folder,
+        })
+    }
+}
+
+pub fn layer(file: &AnnData, name: &str) -> Result<Array2<f32>> {
+    Ok(file.matrix(Some(name))?.values().to_dense())
+}
+
+pub fn numbers(file: &AnnData, name: &str) -> Result<Vec<f32>> {
+    Ok(file.cell_column(name)?.to_numbers().into_iter().map(|value| value as f32).collect())
+}
+
+pub fn table(path: &Path) -> Result<Vec<Vec<String>>> {
+    let table = Table::read(path)?;
+    Ok((0..table.header().len()).map(|column| table.text(column)).collect())
+}

@@ -1,0 +1,213 @@
+//! The sections on velocities, times and roll-outs.
+
+use dynavelo::Recipe::{self, Anchored, Paper};
+use dynavelo::core::stats::{mean, spearman};
+use dynavelo::io::Axis;
+use dynavelo::sim::{SimSettings, Topology};
+use dynavelo_benches::cases::{Case, Fit, layer, network, numbers, shared_data};
+use dynavelo_benches::roll_outs::Atlas;
+use dynavelo_benches::velocities::{Estimate, direction, load, mean_cosine};
+use dynavelo_benches::{Result, Scores};
+
+use crate::Bench;
+use crate::table::Table;
+
+fn recipes() -> Vec<Recipe> {
+    if dynavelo::core::knob("QUICK", 0.0) > 0.0 { vec![Anchored] } else { vec![Anchored, Paper] }
+}
+fn seeds() -> u64 {
+    if dynavelo::core::knob("QUICK", 0.0) > 0.0 { 1 } else { 3 }
+}
+
+fn atlas(fit: &Fit) -> Result<Atlas<'_>> {
+    Ok(Atlas::new(&fit.loaded.data, &fit.loaded.labels.as_ref().ok_or("no labels")?.1))
+}
+
+fn switched_off(fit: &Fit) -> Scores {
+    vec![(
+        "Genes off, %",
+        100.0 * fit.run["quality"]["genes_switched_off"].as_f64().unwrap_or(f64::NAN) as f32,
+    )]
+}
+
+fn without_network(table: &mut Table, prefix: &str, case: &Case) -> Result<()> {
+    let loaded = load(case)?;
+    let estimates = [
+        ("Anchors alone", Estimate::of_anchors(&loaded)?),
+        ("Guide alone", Estimate::of_guide(&loaded.files[0])?),
+        ("Neighbours' true velocity", Estimate::of_neighbours_truth(&loaded)?),
+    ];
+    for (name, estimate) in estimates {
+        table.add(format!("{prefix}{name}"), estimate.against_truth(&loaded)?);
+    }
+    Ok(())
+}
+
+pub fn branches(bench: &Bench) -> Result<()> {
+    let (mut truth, mut models) = (Table::default(), Table::default());
+    for seed in &bench.networks {
+        let case = bench.workshop.simulated(&network(Topology::Branch, *seed, &[]))?;
+        for recipe in recipes() {
+            let (name, mut velocities) = (format!("{recipe:?}"), Vec::new());
+            for seed in 0..if recipe == Anchored { seeds() } else { 2 } {
+                let fit = bench.workshop.fit(&case, recipe, seed)?;
+                let mut estimate = Estimate::of_fit(&fit)?;
+                truth.add(&name, estimate.against_truth(&fit.loaded)?);
+                models.add(
+                    &name,
+                    [atlas(&fit)?.lineages(&fit.model, case.stages)?, switched_off(&fit)].concat(),
+                );
+                velocities.push(estimate.velocities.remove(0));
+            }
+            for pair in velocities.windows(2) {
+                models.add(&name, vec![("Between seeds", mean_cosine(&pair[0], &pair[1]))]);
+            }
+        }
+        without_network(&mut truth, "", &case)?;
+    }
+    truth.print();
+    models.print();
+    Ok(())
+}
+
+pub fn cycles(bench: &Bench) -> Result<()> {
+    let (mut truth, mut courses) = (Table::default(), Table::default());
+    let kinds: [(&str, Topology, &[(&str, f32)]); 4] = [
+        ("Ring", Topology::Cycle, &[("Exit", 0.0)]),
+        ("Cycle with exit", Topology::Cycle, &[]),
+        ("Germinal centre", Topology::GerminalCentre, &[]),
+        ("Germinal centre without Recycle", Topology::GerminalCentre, &[("Recycle", 0.0)]),
+    ];
+    for (kind, topology, dosage) in kinds {
+        for (fit_seed, seed) in (0..).zip(&bench.networks) {
+            let case = bench.workshop.simulated(&network(topology, *seed, dosage))?;
+            for recipe in recipes() {
+                let (name, fit) =
+                    (format!("{kind}: {recipe:?}"), bench.workshop.fit(&case, recipe, fit_seed)?);
+                truth.add(&name, Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?);
+                let mut scores = vec![match topology {
+                    Topology::Cycle => ("Complete a turn", atlas(&fit)?.turns(&fit.model)),
+                    _ => ("Recycle", atlas(&fit)?.recycling(&fit.model)),
+                }];
+                let statuses = fit.loaded.files[0]
+                    .cell_column("latent_time_status")
+                    .map(|column| column.to_text());
+                scores.extend(statuses.map(|all| {
+                    (
+                        "Flagged as cycle",
+                        mean(all.iter().map(|status| f32::from(status == "cycle"))),
+                    )
+                }));
+                courses.add(&name, scores);
+            }
+            without_network(&mut truth, &format!("{kind}: "), &case)?;
+        }
+    }
+    truth.print();
+    courses.print();
+    Ok(())
+}
+
+pub fn donors(bench: &Bench) -> Result<()> {
+    let mut table = Table::default();
+    for (fit_seed, seed) in (0..).zip(&bench.networks) {
+        let mut plain = Scores::new();
+        for (name, donors, batch) in [
+            ("No offsets", 0, None),
+            ("3 donors", 3, None),
+            ("3 donors, with --batch", 3, Some("donor")),
+        ] {
+            let mut case = bench
+                .workshop
+                .simulated(&SimSettings { donors, ..network(Topology::Branch, *seed, &[]) })?;
+            case.job.guidance.batch = batch.map(String::from);
+            case.name.extend(batch);
+            let fit = bench.workshop.fit(&case, Anchored, fit_seed)?;
+            let scores = Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?;
+            table.add(name, scores.clone());
+            match donors {
+                0 => plain = scores,
+                _ => table.add(
+                    name,
+                    vec![
+                        ("RNA lost", plain[0].1 - scores[0].1),
+                        ("Motif lost", plain[2].1 - scores[2].1),
+                    ],
+                ),
+            }
+        }
+    }
+    table.print();
+    Ok(())
+}
+
+pub fn stages(bench: &Bench) -> Result<()> {
+    let (mut table, Some(data)) = (Table::default(), shared_data()) else {
+        return Err("set DYNAVELO_TEST_DATA".into());
+    };
+    for case in [bench.workshop.pancreas(&data)?, bench.workshop.sergio(&data)?] {
+        let loaded = load(&case)?;
+        for (recipe, seed) in
+            recipes().into_iter().flat_map(|recipe| (0..seeds()).map(move |seed| (recipe, seed)))
+        {
+            let (name, fit) =
+                (format!("{}: {recipe:?}", case.name), bench.workshop.fit(&case, recipe, seed)?);
+            table.add(&name, Estimate::of_fit(&fit)?.against_stages(&case, &loaded)?);
+            table.add(
+                &name,
+                [atlas(&fit)?.lineages(&fit.model, case.stages)?, switched_off(&fit)].concat(),
+            );
+        }
+        for (name, estimate) in [
+            ("Anchors alone", Estimate::of_anchors(&loaded)?),
+            ("Guide alone", Estimate::of_guide(&loaded.files[0])?),
+        ] {
+            table.add(format!("{}: {name}", case.name), estimate.against_stages(&case, &loaded)?);
+        }
+        if let Ok(arrows) = loaded.files[0].embedding(Axis::Cells, "velocity_umap") {
+            table.add(
+                format!("{}: scVelo's own arrows", case.name),
+                vec![("Direction", direction(&case, &loaded, &arrows)?)],
+            );
+        }
+    }
+    table.print();
+    Ok(())
+}
+
+pub fn times(bench: &Bench) -> Result<()> {
+    let (mut table, Some(data)) = (Table::default(), shared_data()) else {
+        return Err("set DYNAVELO_TEST_DATA".into());
+    };
+    for (seed, network_seed) in (0..).zip(&bench.networks) {
+        let mut case = bench.workshop.simulated(&network(Topology::Branch, *network_seed, &[]))?;
+        case.job.guidance.guide = "true_time".into();
+        case.name += "timed";
+        let fit = bench.workshop.fit(&case, Anchored, seed)?;
+        table.add("Branch, by true time", Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?);
+        for case in [bench.workshop.beeline(&data)?, bench.workshop.a549(&data)] {
+            let fit = bench.workshop.fit(&case, Anchored, seed)?;
+            let (rna, name) =
+                (&fit.loaded.files[0], format!("{}, by {}", case.name, case.job.guidance.guide));
+            table.add(
+                &name,
+                vec![(
+                    "Time",
+                    spearman(
+                        &numbers(rna, "latent_time")?,
+                        &numbers(rna, &case.job.guidance.guide)?,
+                    ),
+                )],
+            );
+            let velocity = layer(rna, "vx_pred_mean")?;
+            for (gene, column) in ["FKBP5", "PER1", "DUSP1"]
+                .into_iter()
+                .filter_map(|gene| Some((gene, rna.genes().find(gene).ok()?)))
+            {
+                table.add(&name, vec![(gene, mean(velocity.column(column).iter().copied()))]);
+            }
+        }
+    }
+    table.print();
+    Ok(())
+}

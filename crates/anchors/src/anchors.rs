@@ -1,0 +1,320 @@
+use dynavelo_core::random::Generator;
+use dynavelo_core::{DataError, Groups, Guide, Multiome};
+use ndarray::{Array2, ArrayView2, Axis};
+use serde::Serialize;
+
+use crate::flow::Flow;
+use crate::layout::{Layout, to_rows};
+use crate::links::Links;
+use crate::loadings::Loadings;
+use crate::order::{Islands, order, span};
+use crate::redirect::redirect;
+use crate::time_guide::TimeGuide;
+use crate::velocity_guide::VelocityGuide;
+use crate::{AnchorError, Direction, Evidence, Transition};
+
+const FEWEST_CELLS: usize = 20;
+const REDIRECTIONS: usize = 2;
+/// Times keep this far from 0 and 1, where a beta distribution has no room.
+const MARGIN: f32 = 0.03;
+/// One unit of time carries a cell at least this many times the spread of its cycle.
+const CYCLE_REACH: f32 = 3.0;
+/// The share of the flow that an island must have for its times to be the ones that count.
+const MAIN_SHARE: f32 = 0.6;
+
+/// What tells the direction. Its rows are those of the RNA matrix.
+#[derive(Clone, Copy, Debug)]
+pub enum Cue<'a> {
+    /// Velocities of normalised counts.
+    Velocity(&'a Guide),
+    /// A pseudotime or collection times, with NaN where there is none.
+    Time(&'a [f32]),
+}
+
+/// What else is known of the cells. Rows are those of the RNA matrix.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints<'a> {
+    /// Donors or batches, whose offsets must not become velocities.
+    pub batches: Option<&'a Groups>,
+    /// Where to look for neighbours. Default: joint principal components without batch offsets.
+    pub representation: Option<ArrayView2<'a, f32>>,
+    /// Cell types, which the root and the transitions name.
+    pub labels: Option<&'a Groups>,
+    /// The type that cells start from.
+    pub root: Option<&'a str>,
+    /// Known changes of type.
+    pub transitions: &'a [Transition],
+}
+
+/// What a cell's time means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TimeStatus {
+    /// It can be compared with that of every other ordered cell.
+    Ordered,
+    /// Nothing: the flow leads back to the cell.
+    Cycle,
+    /// It can be compared only within the cell's island.
+    Unconnected,
+}
+
+impl TimeStatus {
+    /// Its name in result files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ordered => "ordered",
+            Self::Cycle => "cycle",
+            Self::Unconnected => "unconnected",
+        }
+    }
+}
+
+/// A velocity, a time, ancestors and descendants for each cell. Time runs from 0 to 1.
+#[derive(Debug)]
+pub struct Anchors {
+    pub(crate) layout: Layout,
+    pub(crate) flow: Flow,
+    pub(crate) times: Vec<f32>,
+    pub(crate) statuses: Vec<TimeStatus>,
+    pub(crate) evidence: Evidence,
+    pub(crate) is_timed: bool,
+    loadings: Vec<Loadings>,
+    links: Links,
+    islands: Islands,
+    /// The flow's time for one unit of ours.
+    unit: f32,
+    redirected: Vec<bool>,
+    withheld: Vec<usize>,
+}
+
+impl Anchors {
+    /// Carries `cue` over the cells. [`check`](Self::check) then tells whether to trust it.
+    pub fn new(data: &Multiome, cue: Cue, hints: &Hints) -> Result<Self, AnchorError> {
+        let cells = data.cells();
+        if cells < FEWEST_CELLS {
+            return Err(AnchorError::TooFewCells { found: cells, needed: FEWEST_CELLS });
+        }
+        let labels = hints.labels.map(|labels| data.groups_in_use(labels)).transpose()?;
+        let mut trusted = vec![false; cells];
+        match (&labels, hints.root) {
+            (Some(labels), Some(root)) => {
+                labels.members(0..cells)[labels.find(root)?]
+                    .iter()
+                    .for_each(|cell| trusted[*cell] = true);
+            }
+            (None, root) if root.is_some() || !hints.transitions.is_empty() => {
+                return Err(AnchorError::NoLabels);
+            }
+            _ => {}
+        }
+        let layout = layout(data, hints)?;
+        let loadings: Vec<_> =
+            data.modalities().iter().map(|modality| Loadings::new(modality, &layout)).collect();
+        let islands = Islands::new(&layout);
+        let course = match cue {
+            Cue::Velocity(guide) => Course::of_velocities(
+                VelocityGuide::new(guide, data, &layout, &loadings[0])?,
+                &layout,
+                &islands,
+                trusted,
+            ),
+            Cue::Time(times) => {
+                data.check_rows("the time guide", times.len())?;
+                let guide = TimeGuide::new(
+                    data.rna().rows().iter().map(|row| times[*row]).collect(),
+                    &layout,
+                )?;
+                Course::of_times(&guide, &layout, &data.cells_by_name())
+            }
+        };
+
+        let is_timed = matches!(cue, Cue::Time(_));
+        let energy = |cells: &[usize]| {
+            cells.iter().map(|cell| course.flow.velocities[*cell].norm_squared()).sum::<f32>()
+        };
+        let energies: Vec<f32> = islands.members.iter().map(|cells| energy(cells)).collect();
+        let needed = MAIN_SHARE * energies.iter().sum::<f32>();
+        let statuses = layout.each(|cell| match course.on_cycles[cell] {
+            true => TimeStatus::Cycle,
+            false if is_timed || energies[islands.of[cell]] >= needed => TimeStatus::Ordered,
+            false => TimeStatus::Unconnected,
+        });
+        let cycling: Vec<usize> = (0..cells).filter(|cell| course.on_cycles[*cell]).collect();
+        let unit =
+            course.span.max(CYCLE_REACH * layout.spread(&cycling) / course.flow.median_speed)
+                / (1.0 - 2.0 * MARGIN);
+        let mut anchors = Self {
+            times: course
+                .times
+                .iter()
+                .map(|time| (MARGIN + time / unit).clamp(0.01, 0.99))
+                .collect(),
+            evidence: Evidence { agreement: course.agreement, ..Default::default() },
+            flow: course.flow,
+            links: course.links,
+            redirected: course.redirected,
+            withheld: course.withheld,
+            layout,
+            statuses,
+            is_timed,
+            loadings,
+            islands,
+            unit,
+        };
+        labels.map_or(Ok(()), |labels| anchors.weigh(&labels, hints))?;
+        Ok(anchors)
+    }
+
+    /// The velocities of a modality's features in these cells.
+    pub fn velocities(&self, modality: usize, cells: &[usize]) -> Array2<f32> {
+        self.moves(cells).dot(self.basis(modality))
+    }
+
+    /// These cells' velocities as coefficients of [`basis`](Self::basis).
+    pub fn moves(&self, cells: &[usize]) -> Array2<f32> {
+        to_rows(cells.iter().map(|cell| self.flow.velocities[*cell] * self.unit))
+    }
+
+    /// The directions in which a modality's features change, as rows.
+    pub fn basis(&self, modality: usize) -> &Array2<f32> {
+        &self.loadings[modality].slopes
+    }
+
+    /// A modality's features where all coefficients are zero, in each of these cells' batches.
+    pub fn intercepts(&self, modality: usize, cells: &[usize]) -> Array2<f32> {
+        let batches: Vec<_> = cells.iter().map(|cell| self.layout.batches.codes()[*cell]).collect();
+        self.loadings[modality].intercepts.select(Axis(0), &batches)
+    }
+
+    /// For each cell and duration, the state of a random relative that far away in time, as
+    /// coefficients of [`basis`](Self::basis). A lineage that ends sooner gives its end.
+    pub fn relatives(
+        &self,
+        cells: impl IntoIterator<Item = (usize, f32)>,
+        direction: Direction,
+        random: &mut Generator,
+    ) -> (Array2<f32>, Vec<f32>) {
+        let walk = |(cell, duration): (usize, f32)| {
+            self.links.walk(&self.layout, (cell, direction), duration * self.unit, random)
+        };
+        let (points, left): (Vec<_>, Vec<f32>) =
+            cells.into_iter().map(walk).map(|(point, left)| (point, left / self.unit)).unzip();
+        (to_rows(points), left)
+    }
+
+    /// Each cell's time.
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
+    /// What each cell's time means.
+    pub fn statuses(&self) -> &[TimeStatus] {
+        &self.statuses
+    }
+
+    /// Each cell's set of connected cells, numbered from the largest.
+    pub fn islands(&self) -> &[usize] {
+        &self.islands.of
+    }
+
+    /// Whether each cell's guide was overruled, because it sprang from the tip of a lineage.
+    pub fn redirected(&self) -> &[bool] {
+        &self.redirected
+    }
+
+    /// The columns of the RNA matrix whose guide was left unused, to test a fit on.
+    pub fn withheld_genes(&self) -> &[usize] {
+        &self.withheld
+    }
+
+    /// What speaks for or against the guide.
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+}
+
+fn layout(data: &Multiome, hints: &Hints) -> Result<Layout, AnchorError> {
+    let batches = match hints.batches {
+        Some(batches) => data.groups_in_use(batches)?,
+        None => Groups::new(&vec![""; data.cells()]),
+    };
+    let representation = hints.representation.map(|rows| {
+        data.check_rows("the representation", rows.nrows())?;
+        Ok::<_, DataError>(rows.select(Axis(0), data.rna().rows()))
+    });
+    let representation = representation.transpose()?;
+    if representation
+        .iter()
+        .any(|rows| rows.is_empty() || !rows.iter().all(|value| (value * value).is_finite()))
+    {
+        return Err(AnchorError::Representation);
+    }
+    Ok(Layout::new(data, batches, representation.as_ref().map(|rows| rows.view())))
+}
+
+/// What either kind of guide yields, in its own unit of time.
+struct Course {
+    flow: Flow,
+    links: Links,
+    times: Vec<f32>,
+    span: f32,
+    on_cycles: Vec<bool>,
+    redirected: Vec<bool>,
+    agreement: f32,
+    withheld: Vec<usize>,
+}
+
+impl Course {
+    fn of_velocities(
+        mut guide: VelocityGuide,
+        layout: &Layout,
+        islands: &Islands,
+        trusted: Vec<bool>,
+    ) -> Self {
+        let agreement = guide.agreement();
+        let (mut flow, mut redirected) = (Flow::new(guide.carry()), vec![false; layout.cells()]);
+        let mut rounds = 0..REDIRECTIONS;
+        loop {
+            let (times, links) = (order(layout, islands, &flow), Links::new(layout, &flow, &[]));
+            let (span, on_cycles) = (span(&times, islands), links.on_cycles(layout, islands));
+            let mended = rounds.next().and_then(|_| {
+                let trusted = layout.each(|cell| trusted[cell] || on_cycles[cell]);
+                redirect(layout, (&flow, &links), &layout.each(|cell| times[cell] / span), &trusted)
+            });
+            let Some((mended, turns)) = mended else {
+                return Self {
+                    flow,
+                    links,
+                    times,
+                    span,
+                    on_cycles,
+                    redirected,
+                    agreement,
+                    withheld: guide.withheld,
+                };
+            };
+            redirected
+                .iter_mut()
+                .zip(turns)
+                .for_each(|(redirected, turn)| *redirected |= turn >= 0.5);
+            flow = mended;
+        }
+    }
+
+    fn of_times(guide: &TimeGuide, layout: &Layout, cells_by_name: &[usize]) -> Self {
+        let (mut times, bridges) = (guide.order(), guide.bridges(cells_by_name));
+        let flow = Flow::new(guide.carry(&times, &bridges));
+        let first = times.iter().copied().fold(f32::MAX, f32::min);
+        times.iter_mut().for_each(|time| *time -= first);
+        Self {
+            links: Links::new(layout, &flow, &bridges),
+            span: times.iter().copied().fold(f32::MIN_POSITIVE, f32::max),
+            on_cycles: vec![false; times.len()],
+            redirected: vec![false; times.len()],
+            agreement: guide.agreement(),
+            withheld: Vec::new(),
+            flow,
+            times,
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Whether a guide is more than noise, and agrees with what the user knows.
+
+use dynavelo_core::stats::ranks;
+use dynavelo_core::{DataError, Groups};
+use serde::Serialize;
+
+use crate::{AnchorError, Anchors, Hints, TimeStatus};
+
+/// With fewer neighbouring pairs, two cell types are compared by their times.
+const FEWEST_PAIRS: usize = 10;
+
+/// A known change of cell type.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Transition {
+    /// The earlier type.
+    pub from: String,
+    /// The later one.
+    pub to: String,
+}
+
+impl Transition {
+    /// Reads `A > B`, chains such as `A > B > {C, D}`, and lists of those with commas or semicolons.
+    pub fn parse_all(text: &str) -> Result<Vec<Self>, AnchorError> {
+        let (mut all, mut is_in_braces) = (Vec::new(), false);
+        let ends_chain = |letter: char| {
+            is_in_braces = letter == '{' || (is_in_braces && letter != '}');
+            !is_in_braces && [',', ';'].contains(&letter)
+        };
+        for chain in text.split(ends_chain).filter(|chain| !chain.trim().is_empty()) {
+            let chain = chain.replace("->", ">").replace('→', ">");
+            let names = |stage: &str| {
+                stage
+                    .trim()
+                    .trim_matches(['{', '}'])
+                    .split(',')
+                    .map(|name| name.trim().to_string())
+                    .collect()
+            };
+            let stages: Vec<Vec<String>> = chain.split('>').map(names).collect();
+            for pair in stages.windows(2) {
+                let from_one = |from: &String| {
+                    pair[1]
+                        .iter()
+                        .map(|to| Self { from: from.clone(), to: to.clone() })
+                        .collect::<Vec<_>>()
+                };
+                all.extend(pair[0].iter().flat_map(from_one));
+            }
+            if stages.len() < 2
+                || all
+                    .iter()
+                    .any(|Self { from, to }| from.is_empty() || to.is_empty() || from == to)
+            {
+                return Err(AnchorError::TransitionSyntax(chain.trim().into()));
+            }
+        }
+        Ok(all)
+    }
+}
+
+/// What speaks for or against a guide.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Evidence {
+    /// For velocities, the correlation between two random halves of the genes in which neighbours
+    /// they put ahead. For times, that of a cell's time with its neighbours'.
+    pub agreement: f32,
+    /// For each named transition, from -1 to 1: the mean cosine between the flow and the way across
+    /// the boundary. For types that do not touch, how much more often than not the first is earlier.
+    pub transitions: Vec<(Transition, f32)>,
+    /// The chance that a cell of the root is earlier than another cell, unless the root is on a cycle.
+    pub root_is_earlier: Option<f32>,
+    /// The cell types, in order of their mean time.
+    pub types_by_time: Vec<String>,
+}
+
+impl Anchors {
+    /// Fails if the guide is noise, or contradicts a named root or transition.
+    pub fn check(&self) -> Result<(), AnchorError> {
+        let Evidence { agreement, transitions, root_is_earlier, types_by_time } = &self.evidence;
+        let (what, needed) = match self.is_timed {
+            true => (
+                "the correlation of a cell's time with its neighbours'",
+                (4.0 / (self.times.len() as f32).sqrt()).min(0.5),
+            ),
+            false => ("the agreement between halves of its genes", 0.5),
+        };
+        if *agreement < needed {
+            return Err(AnchorError::Noise { what, found: *agreement, needed });
+        }
+        let against = transitions.iter().filter(|(_, score)| *score < 0.0);
+        let mut findings: Vec<String> = against
+            .map(|(Transition { from, to }, score)| {
+                format!(
+                    "it runs from {to} to {from} (direction {score:.2}, on a scale from -1 to 1)"
+                )
+            })
+            .collect();
+        if let Some(chance) = root_is_earlier.filter(|chance| *chance < 0.5) {
+            findings.push(format!(
+                "the root's cells come before only {:.0}% of the others",
+                100.0 * chance
+            ));
+        }
+        if findings.is_empty() {
+            return Ok(());
+        }
+        findings.push(format!("its order is {}", types_by_time.join(" > ")));
+        Err(AnchorError::Contradicted(findings))
+    }
+
+    /// Adds what the labels show.
+    pub(crate) fn weigh(&mut self, labels: &Groups, hints: &Hints) -> Result<(), DataError> {
+        let members = labels.members(0..self.times.len());
+        let mean_time = |group: &usize| {
+            members[*group].iter().map(|cell| self.times[*cell]).sum::<f32>()
+                / members[*group].len() as f32
+        };
+        let mut groups: Vec<usize> = (0..members.len()).collect();
+        groups.sort_by(|a, b| mean_time(a).total_cmp(&mean_time(b)));
+        self.evidence.types_by_time =
+            groups.iter().map(|group| labels.names()[*group].clone()).collect();
+
+        for transition in hints.transitions {
+            let [from, to] = [labels.find(&transition.from)?, labels.find(&transition.to)?];
+            let touching = |own: usize, other: usize| {
+                let pairs = members[own].iter().flat_map(|cell| {
+                    self.layout.neighbours.of(*cell).map(move |near| (*cell, near))
+                });
+                pairs.filter(move |(_, near)| labels.codes()[*near] == other)
+            };
+            let pairs = touching(from, to).chain(touching(to, from).map(|(to, from)| (from, to)));
+            let cosines: Vec<f32> =
+                pairs.map(|(from, to)| self.flow.alignment(&self.layout, from, to)).collect();
+            let score = match cosines.len() >= FEWEST_PAIRS {
+                true => cosines.iter().sum::<f32>() / cosines.len() as f32,
+                false => 2.0 * self.chance_earlier(&members[from], &members[to]) - 1.0,
+            };
+            self.evidence.transitions.push((transition.clone(), score));
+        }
+
+        if let Some(root) = hints.root.map(|name| labels.find(name)).transpose()? {
+            let cycling = members[root]
+                .iter()
+                .filter(|cell| self.statuses[**cell] == TimeStatus::Cycle)
+                .count();
+            let others: Vec<usize> =
+                (0..self.times.len()).filter(|cell| labels.codes()[*cell] != root).collect();
+            let is_testable = !others.is_empty() && 2 * cycling <= members[root].len();
+            self.evidence.root_is_earlier =
+                is_testable.then(|| self.chance_earlier(&members[root], &others));
+        }
+        Ok(())
+    }
+
+    /// The Mann-Whitney statistic.
+    fn chance_earlier(&self, first: &[usize], second: &[usize]) -> f32 {
+        let times: Vec<f32> = first.iter().chain(second).map(|cell| self.times[*cell]).collect();
+        let (count, others) = (second.len() as f64, first.len() as f64);
+        let above = ranks(&times)[first.len()..].iter().sum::<f64>() - count * (count - 1.0) / 2.0;
+        (above / (count * others)) as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Transition;
+
+    #[test]
+    fn chains_and_braces_expand_to_pairs() {
+        let parsed = Transition::parse_all("Ngn3 high>Pre-endocrine -> {A, B}; CD4+ > T,").unwrap();
+        let pairs: Vec<_> =
+            parsed.iter().map(|pair| format!("{}|{}", pair.from, pair.to)).collect();
+        assert_eq!(
+            pairs,
+            ["Ngn3 high|Pre-endocrine", "Pre-endocrine|A", "Pre-endocrine|B", "CD4+|T"]
+        );
+        assert!(
+            ["A", "A>B,C", "A>", "A>A"].iter().all(|text| Transition::parse_all(text).is_err())
+        );
+    }
+}

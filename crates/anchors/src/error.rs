@@ -1,0 +1,32 @@
+use dynavelo_core::DataError;
+
+/// Why a guide cannot anchor a fit.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum AnchorError {
+    #[error(transparent)]
+    Data(#[from] DataError),
+    #[error(
+        "too few cells: a guide needs at least {needed}, and there are {found}; supply more cells"
+    )]
+    TooFewCells { found: usize, needed: usize },
+    #[error("the representation is empty, or has NaN or infinite values; choose another")]
+    Representation,
+    #[error("the time guide has fewer than two distinct values; choose another column")]
+    ConstantTime,
+    #[error(
+        "each batch has one time, so an offset between batches cannot be told from change over time; leave out the batches, or use another guide"
+    )]
+    BatchIsTime,
+    #[error("a root or a transition names cell types, but the cells have no labels")]
+    NoLabels,
+    #[error("{0:?} is not a transition between two cell types; write them as \"A > B > {{C, D}}\"")]
+    TransitionSyntax(String),
+    #[error(
+        "the guide looks like noise: {what} is {found:.2}, and a usable guide reaches {needed:.2}"
+    )]
+    Noise { what: &'static str, found: f32, needed: f32 },
+    #[error("the guide contradicts what you named: {}", .0.join("; "))]
+    Contradicted(Vec<String>),
+}

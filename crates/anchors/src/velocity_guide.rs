@@ -1,0 +1,169 @@
+//! From RNA velocities of some genes to a velocity among the points.
+
+use dynavelo_core::stats::percentile;
+use dynavelo_core::{DataError, Guide, Multiome};
+use ndarray::{Array1, Array2, Axis};
+use rayon::prelude::*;
+
+use crate::layout::{Layout, Point, Square, thinned, to_points, to_rows};
+use crate::loadings::Loadings;
+
+/// How strongly a velocity is drawn towards the directions in which its neighbours spread.
+const RIDGE: f32 = 0.05;
+const PROBE_CELLS: usize = 1000;
+const CELLS_AT_ONCE: usize = 128;
+const BIAS_ROUNDS: usize = 2;
+/// Every tenth gene is withheld, from a guide that has enough of them.
+const WITHHOLD_ONE_IN: usize = 10;
+const FEWEST_TO_WITHHOLD: usize = 100;
+
+/// A guide on the scale of log expression.
+pub(crate) struct VelocityGuide<'a> {
+    guide: &'a Guide,
+    rows: &'a [usize],
+    layout: &'a Layout,
+    /// The genes in use, as positions in the guide.
+    genes: Vec<usize>,
+    loadings: Loadings,
+    /// One over each gene's noise.
+    weights: Array1<f32>,
+    /// Batches × genes: the multiple of a gene's own level that a wrong degradation rate adds.
+    biases: Array2<f32>,
+    /// Some cells of each batch.
+    probes: Vec<Vec<usize>>,
+    /// The matrix columns of the genes that are not used.
+    pub withheld: Vec<usize>,
+}
+
+impl<'a> VelocityGuide<'a> {
+    pub fn new(
+        guide: &'a Guide,
+        data: &'a Multiome,
+        layout: &'a Layout,
+        loadings: &Loadings,
+    ) -> Result<Self, DataError> {
+        let (rna, mut known) = (data.rna(), guide.places(data.rna())?);
+        known.sort_by_key(|(_, place)| &rna.matrix().features()[rna.columns()[*place]]);
+        let enough = known.len() >= FEWEST_TO_WITHHOLD;
+        let (withheld, used): (Vec<_>, Vec<_>) = (known.into_iter().enumerate())
+            .partition(|(rank, _)| enough && rank.is_multiple_of(WITHHOLD_ONE_IN));
+        let (genes, places): (Vec<_>, Vec<_>) = used.into_iter().map(|(_, gene)| gene).unzip();
+        if genes.is_empty() {
+            return Err(DataError::EmptyGuide);
+        }
+        let members = layout.batches.members(data.cells_by_name());
+        let mut this = Self {
+            weights: Array1::ones(genes.len()),
+            biases: Array2::zeros((members.len(), genes.len())),
+            loadings: loadings.of_features(&places),
+            probes: members.iter().map(|cells| thinned(cells, PROBE_CELLS)).collect(),
+            withheld: withheld.into_iter().map(|(_, (_, place))| rna.columns()[place]).collect(),
+            rows: rna.rows(),
+            guide,
+            layout,
+            genes,
+        };
+        this.weights = this.inverse_noise(&thinned(&this.probes.concat(), 2 * PROBE_CELLS));
+        Ok(this)
+    }
+
+    /// The levels of the genes in these cells, and their velocities less the biases.
+    fn values(&self, cells: &[usize]) -> (Array2<f32>, Array2<f32>) {
+        let batches: Vec<_> = cells.iter().map(|cell| self.layout.batches.codes()[*cell]).collect();
+        let points = to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
+        let levels = self.loadings.at(&points, &batches);
+        let mut velocities = Array2::zeros(levels.dim());
+        for (row, mut out) in velocities.rows_mut().into_iter().enumerate() {
+            let (given, biases) =
+                (self.guide.row(self.rows[cells[row]]), self.biases.row(batches[row]));
+            let genes = self.genes.iter().zip(levels.row(row)).zip(biases);
+            for (out, ((gene, level), bias)) in out.iter_mut().zip(genes) {
+                // The derivative of log(1 + s) is that of s, over 1 + s.
+                let value = given[*gene] * (-level.max(0.0)).exp() - bias * level;
+                *out = if value.is_finite() { value } else { 0.0 };
+            }
+        }
+        (levels, velocities)
+    }
+
+    fn inverse_noise(&self, cells: &[usize]) -> Array1<f32> {
+        let farthest = |cell: &usize| self.layout.neighbours.of(*cell).last().unwrap_or(*cell);
+        let others: Vec<_> = cells.iter().map(farthest).collect();
+        let differences = self.values(cells).1 - self.values(&others).1;
+        let noise = differences.mapv(f64::from).pow2().sum_axis(Axis(0)).sqrt().mapv(|n| n as f32);
+        let mut positive: Vec<f32> = noise.iter().copied().filter(|noise| *noise > 0.0).collect();
+        let usual = if positive.is_empty() { 1.0 } else { percentile(&mut positive, 50.0) };
+        noise.mapv(|noise| if noise > 0.0 { (noise / usual).hypot(0.3).recip() } else { 1.0 })
+            * (cells.len() as f32).sqrt()
+            / usual
+    }
+
+    /// How well two random halves of the genes agree on which neighbours lie ahead, as a correlation.
+    ///
+    /// The mean over all splits has a closed form. Whatever is proportional to a gene's own level
+    /// is taken out first, as unspliced counts without any information give just that.
+    pub fn agreement(&self) -> f32 {
+        let (mut together, mut apart) = (0.0, 0.0);
+        for cells in &self.probes {
+            let (levels, mut velocities) = self.values(cells);
+            velocities -= &(&levels * &slopes(&velocities, &levels));
+            let farthest = |cell: &usize| {
+                let steps = self
+                    .layout
+                    .partners(*cell)
+                    .map(|other| self.layout.points[other] - self.layout.points[*cell]);
+                steps.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or(Point::zeros())
+            };
+            let steps = to_rows(cells.iter().map(farthest)).dot(&self.loadings.slopes);
+            for votes in (steps * velocities * self.weights.pow2()).mapv(f64::from).rows() {
+                together += votes.sum().powi(2);
+                apart += votes.dot(&votes);
+            }
+        }
+        ((together - apart) / (together + apart).max(f64::MIN_POSITIVE)) as f32
+    }
+
+    /// For each cell, the move among its neighbours that explains the guide best.
+    pub fn carry(&mut self) -> Vec<Point> {
+        for _ in 0..dynavelo_core::knob("LEV", BIAS_ROUNDS as f32) as usize {
+            for (batch, cells) in self.probes.iter().enumerate() {
+                let (levels, velocities) = self.values(cells);
+                let moves = to_rows(self.solve(cells)).dot(&self.loadings.slopes);
+                let left = &velocities - &moves * &slopes(&velocities, &moves);
+                self.biases.row_mut(batch).scaled_add(1.0, &slopes(&left, &levels));
+            }
+        }
+        let all: Vec<usize> = (0..self.layout.cells()).collect();
+        let mut moves = self.solve(&all);
+        for _ in 0..dynavelo_core::knob("SU", 2.0) as usize {
+            moves = self.layout.smooth_points(&moves)
+        }
+        moves
+    }
+
+    /// Regression under a normal prior whose covariance is the scatter of the neighbours.
+    fn solve(&self, cells: &[usize]) -> Vec<Point> {
+        let weighted = &self.loadings.slopes * &self.weights.pow2();
+        let gram = weighted.dot(&self.loadings.slopes.t());
+        let gram = Square::from_fn(|row, column| gram[[row, column]]);
+        let ridge = dynavelo_core::knob("LAM", RIDGE);
+        let solve = |(cell, pull): (&usize, Point)| {
+            let scatter = self.layout.scatter(*cell);
+            let system = scatter * gram;
+            let solution = (system + Square::identity() * (ridge * system.trace()))
+                .lu()
+                .solve(&(scatter * pull));
+            solution.filter(|solution| solution.norm().is_finite()).unwrap_or(Point::zeros())
+        };
+        let block = |cells: &[usize]| {
+            let pulls = to_points(self.values(cells).1.dot(&weighted.t()).view());
+            cells.iter().zip(pulls).map(solve).collect::<Vec<_>>()
+        };
+        cells.par_chunks(CELLS_AT_ONCE).flat_map_iter(block).collect()
+    }
+}
+
+/// For each column, the slope of `values` on `on` through the origin.
+fn slopes(values: &Array2<f32>, on: &Array2<f32>) -> Array1<f32> {
+    (values * on).sum_axis(Axis(0)) / on.pow2().sum_axis(Axis(0)).mapv(|sum| sum.max(1e-30))
+}

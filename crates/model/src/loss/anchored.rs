@@ -1,0 +1,227 @@
+//! The terms of the anchored recipe.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use burn::tensor::backend::Backend;
+use dynavelo_anchors::{Anchors, Direction};
+use dynavelo_backend::{Rows, host, ops};
+use dynavelo_core::random::Seed;
+use dynavelo_core::{Kind, knob};
+use ndarray::{Array2, Axis};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::{LossTerm, Pass, Pooled};
+use crate::beta::Beta;
+use crate::{Draw, Integrator, Method};
+
+/// The squared error of one modality's velocity, relative to the carried velocity's length.
+///
+/// Unlike a cosine, it fixes the speed too.
+#[derive(Clone, Debug)]
+pub struct CarriedVelocity {
+    anchors: Arc<Anchors>,
+    modality: usize,
+    kind: Kind,
+    /// One over each cell's squared speed.
+    weights: Vec<f32>,
+}
+
+impl CarriedVelocity {
+    /// Keeps a resting cell from having all the weight; as a share of the mean squared speed.
+    const FLOOR: f32 = 0.05;
+
+    /// For the modality at this position.
+    pub fn new(anchors: Arc<Anchors>, modality: usize, kind: Kind) -> Self {
+        let (basis, cells) =
+            (anchors.basis(modality), (0..anchors.times().len()).collect::<Vec<_>>());
+        let moves = anchors.moves(&cells);
+        let squares = (moves.dot(&basis.dot(&basis.t())) * moves).sum_axis(Axis(1));
+        let floor = (knob("FL", Self::FLOOR) * dynavelo_core::stats::mean(squares.iter().copied()))
+            .max(1e-6);
+        let weights = squares.iter().map(|square| (square + floor).recip()).collect();
+        Self { anchors, modality, kind, weights }
+    }
+}
+
+impl<B: Backend> LossTerm<B> for CarriedVelocity {
+    fn name(&self) -> String {
+        format!("velocity_{}", self.kind).to_lowercase()
+    }
+
+    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+        let velocity = pass.outputs.decoded[self.modality].velocity.clone();
+        let device = velocity.device();
+        let carried = in_features::<B>(
+            &self.anchors,
+            self.modality,
+            &self.anchors.moves(pass.cells),
+            &device,
+        );
+        let weights = pass.cells.iter().map(|cell| self.weights[*cell]).collect();
+        let c = knob("COS", 0.0);
+        let e = ops::squared_distance(velocity.clone(), carried.clone())
+            * host::upload(weights, [pass.cells.len(), 1], &device);
+        if c > 0.0 { e - ops::cosine_to(velocity, carried).mul_scalar(c) } else { e }
+    }
+}
+
+/// The squared distance between the way to a cell and the states of its ancestors.
+///
+/// It puts z(0) among the earliest cells, so that the ODE has to carry each cell to its place. Half
+/// of a shard's cells stand for all of them, and [`Descendants`] takes the other half.
+#[derive(Clone, Debug)]
+pub struct Ancestors(pub Arc<Anchors>);
+
+fn waypoint(seed: Seed) -> f64 {
+    seed.named("waypoint").generator().random_range(0.1..0.9)
+}
+
+impl<B: Backend> LossTerm<B> for Ancestors {
+    fn name(&self) -> String {
+        "ancestors".into()
+    }
+
+    fn waypoints(&self, seed: Seed) -> Vec<f64> {
+        vec![waypoint(seed)]
+    }
+
+    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+        let (count, fraction) = (pass.cells.len().div_ceil(2), waypoint(pass.seed));
+        let at_start = count / 3;
+        let mut latent =
+            pass.waypoint(fraction).expect("asked for").narrow(0, at_start, count - at_start);
+        if at_start > 0 {
+            latent = Rows::cat(vec![pass.draw.start.clone().narrow(0, 0, at_start), latent], 0);
+        }
+        let since = |(row, cell): (usize, &usize)| {
+            (
+                *cell,
+                self.0.times()[*cell] * if row < at_start { 1.0 } else { 1.0 - fraction as f32 },
+            )
+        };
+        let mut random = pass.seed.named("ancestors").generator();
+        let ancestors = self
+            .0
+            .relatives(
+                pass.cells[..count].iter().enumerate().map(since),
+                Direction::Back,
+                &mut random,
+            )
+            .0;
+        for_all_rows(pass, 0..count, distance(&self.0, pass, 0..count, &latent, &ancestors))
+    }
+}
+
+/// The squared distance between where the field takes a jolted cell and the state of a descendant.
+///
+/// It makes the field lead back to the data, so that long roll-outs stay near them.
+#[derive(Clone, Debug)]
+pub struct Descendants(pub Arc<Anchors>);
+
+impl Descendants {
+    const LONGEST: f32 = 0.25;
+    /// The standard deviation of the jolt in each latent coordinate.
+    const JOLT: f32 = 0.3;
+    /// The weight of the latent state's own square, which stops coordinates that no decoder sees from drifting.
+    const RESTRAINT: f32 = 0.1;
+}
+
+impl<B: Backend> LossTerm<B> for Descendants {
+    fn name(&self) -> String {
+        "descendants".into()
+    }
+
+    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+        let rows = pass.cells.len() / 2..pass.cells.len();
+        let latent = pass.outputs.latent.clone().narrow(0, rows.start, rows.len());
+        let (shape, device, mut random) =
+            (latent.dims(), latent.device(), pass.seed.named("descendants").generator());
+        let (longest, size) = (knob("H", Self::LONGEST), knob("JOLT", Self::JOLT));
+        let mut durations: Vec<f32> =
+            rows.clone().map(|_| longest * random.random_range(0.3..1.0)).collect();
+        let jolts = (0..shape[0] * shape[1])
+            .map(|_| size * random.sample::<f32, _>(StandardNormal))
+            .collect();
+        let cells = pass.cells[rows.clone()].iter().copied().zip(durations.iter().copied());
+        let (descendants, left) = self.0.relatives(cells, Direction::Forward, &mut random);
+        let cut = knob("CUT", 1.0);
+        durations.iter_mut().zip(left).for_each(|(d, l)| *d -= cut * l);
+        let draw = Draw {
+            start: latent + host::upload(jolts, shape, &device),
+            time: host::upload(durations, [shape[0], 1], &device),
+        };
+        // A blow-up becomes a loss that is not finite, which ends the training.
+        let end = Integrator::uniform(Method::Rk4, 1).solve(&pass.network, draw);
+        let end = end.unwrap_or_else(|_| Rows::full(shape, f32::NAN, &device));
+        let restraint = ops::squared_distance(end.clone(), end.zeros_like())
+            .mul_scalar(knob("WZ", Self::RESTRAINT));
+        for_all_rows(
+            pass,
+            rows.clone(),
+            distance(&self.0, pass, rows, &end, &descendants) + restraint,
+        )
+    }
+}
+
+/// The divergence of t from a beta distribution around the cell's place along the guide.
+#[derive(Clone, Debug)]
+pub struct AnchoredTime(pub Arc<Anchors>);
+
+impl AnchoredTime {
+    const CONCENTRATION: f64 = 30.0;
+}
+
+impl<B: Backend> LossTerm<B> for AnchoredTime {
+    fn name(&self) -> String {
+        "kl_time".into()
+    }
+
+    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+        let c = f64::from(knob("CONC", Self::CONCENTRATION as f32));
+        pass.posterior.of_time(|row, time| {
+            let place = f64::from(self.0.times()[pass.cells[row]]);
+            let [alpha, beta] = [place, 1.0 - place].map(|share| 1.0 + c * share);
+            time.divergence(Beta { alpha, beta })
+        })
+    }
+}
+
+fn in_features<B: Backend>(
+    anchors: &Anchors,
+    modality: usize,
+    coefficients: &Array2<f32>,
+    device: &B::Device,
+) -> Rows<B> {
+    ops::matmul(
+        host::from_array(coefficients.view(), device),
+        host::from_array(anchors.basis(modality).view(), device),
+    )
+}
+
+/// Summed over modalities. It skips RNA's ReLU, so a gene that is switched off can come back.
+fn distance<B: Backend>(
+    anchors: &Anchors,
+    pass: &Pass<B>,
+    rows: Range<usize>,
+    latent: &Rows<B>,
+    relatives: &Array2<f32>,
+) -> Rows<B> {
+    let device = latent.device();
+    let parts =
+        pass.network.decode_linear(latent).into_iter().enumerate().map(|(modality, decoded)| {
+            let intercepts = anchors.intercepts(modality, &pass.cells[rows.clone()]);
+            let target = in_features::<B>(anchors, modality, relatives, &device)
+                + host::from_array(intercepts.view(), &device);
+            ops::squared_distance(decoded, target)
+        });
+    parts.reduce(|sum, part| sum + part).expect("there is RNA")
+}
+
+/// Values for a whole shard, with the same mean as `values` has over `rows`.
+fn for_all_rows<B: Backend>(pass: &Pass<B>, rows: Range<usize>, values: Rows<B>) -> Rows<B> {
+    let (cells, device) = (pass.cells.len(), values.device());
+    let scaled = values.mul_scalar(cells as f32 / rows.len() as f32);
+    Rows::zeros([cells, 1], &device).slice_assign([rows, 0..1], scaled)
+}
