@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use criterion::{Criterion, criterion_group, criterion_main};
 use dynavelo::backend::Compute;
 use dynavelo::core::random::Seed;
-use dynavelo::model::{Integrator, Loss, Method, Sampling, Training};
+use dynavelo::model::{Integrator, Loss, Method, Plan, Sampling, Training};
 use dynavelo::{Inputs, Monitor};
 
 fn speed(criterion: &mut Criterion) {
@@ -30,19 +30,18 @@ fn speed(criterion: &mut Criterion) {
             .unwrap();
     // The baseline's 4 RK4 steps: 17 evaluations of the field, with the one for the velocity.
     let integrator = Integrator::uniform(Method::Rk4, 4);
-    let training =
-        Training::new(data, loss, Default::default(), Default::default(), &compute).unwrap();
+    let training = Training::new(data, loss, Plan::paper(), &compute).unwrap();
     let mut training = training.with_integrator(integrator.clone());
 
     let mut model = training.best_model().unwrap();
-    model.integrator = integrator;
+    model.set_integrator(&integrator);
     let (batch, mut steps): (Vec<usize>, _) = ((0..128).collect(), 0..);
     criterion.bench_function("train_step", |bencher| {
         bencher.iter(|| training.step(&batch, steps.next().unwrap()).unwrap())
     });
 
     // As in the baseline, the cells are tensors already and the results stay tensors.
-    let (network, cells): (_, Vec<usize>) = (&model.network, (0..512).collect());
+    let (network, cells): (_, Vec<usize>) = (&model.members()[0].network, (0..512).collect());
     let chunks: Vec<_> =
         cells.chunks(compute.chunk_rows).map(|cells| network.inputs(data, cells)).collect();
     criterion.bench_function("pass_512_cells", |bencher| {
@@ -51,7 +50,7 @@ fn speed(criterion: &mut Criterion) {
                 let mut generators: Vec<_> =
                     (0..compute.chunk_rows).map(|row| Seed(0).numbered(row).generator()).collect();
                 let draw = network.encode(inputs).sample(&mut generators);
-                black_box(network.flow(draw, &model.integrator).unwrap());
+                black_box(network.flow(draw, &integrator).unwrap());
             })
         })
     });

@@ -1,10 +1,12 @@
 //! Fits a simulated multiome from Rust, predicts its cells, and saves the model.
 #![allow(clippy::print_stdout)]
 
+use std::sync::Arc;
+
+use dynavelo::anchors::{Anchors, Cue, Hints};
 use dynavelo::backend::Compute;
-use dynavelo::model::{Loss, Sampling, Training};
+use dynavelo::model::{Loss, Plan, Sampling, Training};
 use dynavelo::sim::{SimSettings, simulate};
-use dynavelo::train::TrainSettings;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let simulation =
@@ -12,9 +14,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (data, guide) = dynavelo::model_input(&simulation)?;
 
     let compute = Compute::for_default_backend(None)?;
-    let loss = Loss::paper(&data, guide, Some(&simulation.cell_types), Default::default())?;
-    let settings = TrainSettings { max_epochs: 40, ..Default::default() };
-    let model = Training::new(&data, loss, Default::default(), settings, &compute)?.run()?;
+    let anchors = Arc::new(Anchors::new(&data, Cue::Velocity(&guide), &Hints::default())?);
+    anchors.check()?;
+    let loss = Loss::anchored(&data, &anchors, Some(&simulation.cell_types), Default::default())?;
+    let model = Training::new(&data, loss, Plan::anchored(data.cells()), &compute)?.run()?;
 
     for chunk in model.predict(&data, Sampling::default(), &compute)? {
         let chunk = chunk?;

@@ -3,7 +3,7 @@
 
 use burn::tensor::backend::Backend;
 use dynavelo::backend::{Compute, Rows, host};
-use dynavelo::model::{Loss, LossTerm, Pass, Pooled, Training};
+use dynavelo::model::{Loss, LossTerm, Pass, Plan, Pooled, Training};
 use dynavelo::sim::{SimSettings, simulate};
 use dynavelo::train::TrainSettings;
 
@@ -34,8 +34,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for weight in [0.0, 1e5] {
         let loss = Loss::paper(&data, guide.clone(), None, Default::default())?
             .with(weight, KnownTime(times.clone()));
-        let settings = TrainSettings { max_epochs: 30, ..Default::default() };
-        let mut training = Training::new(&data, loss, Default::default(), settings, &compute)?;
+        let schedule = TrainSettings { max_epochs: 30, ..Default::default() };
+        let mut training =
+            Training::new(&data, loss, Plan { schedule, ..Plan::paper() }, &compute)?;
         training.run()?;
         let terms = &training.progress().epochs.last().ok_or("no epoch ran")?.validation.terms;
         errors.push(terms[terms.len() - 1]);

@@ -5,7 +5,7 @@ use burn::tensor::backend::Backend;
 use burn_flex::Flex;
 use burn_router::Router;
 use dynavelo::backend::Compute;
-use dynavelo::model::{Loss, Training};
+use dynavelo::model::{Loss, Plan, Training};
 use dynavelo::sim::{SimSettings, simulate};
 use dynavelo::train::TrainSettings;
 
@@ -16,8 +16,8 @@ fn loss_after_training<B: Backend>() -> Result<f64, Box<dyn std::error::Error>> 
     // A GPU backend would take `Compute::gpu(device)`.
     let compute = Compute::<B>::cpu(None)?;
     let loss = Loss::paper(&data, guide, None, Default::default())?;
-    let settings = TrainSettings { max_epochs: 5, ..Default::default() };
-    let mut training = Training::new(&data, loss, Default::default(), settings, &compute)?;
+    let schedule = TrainSettings { max_epochs: 5, ..Default::default() };
+    let mut training = Training::new(&data, loss, Plan { schedule, ..Plan::paper() }, &compute)?;
     training.run()?;
     let loss = training.progress().epochs.last().ok_or("no epoch ran")?.validation.total;
     println!("{}: validation loss {loss:.1}", B::name(&compute.device));

@@ -46,10 +46,12 @@ pub fn shared_data() -> Option<PathBuf> {
 
 impl Workshop {
     pub fn simulated(&self, settings: &SimSettings) -> Result<Case> {
-        let SimSettings { topology, cells, genes, tfs, seed, replicate, dosage, donors } = settings;
+        let SimSettings { topology, cells, genes, tfs, seed, replicate, dosage, donors, planted } =
+            settings;
         let doses: String = dosage.iter().map(|(gene, dose)| format!("-{gene}{dose}")).collect();
-        let name =
-            format!("{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}{doses}");
+        let name = format!(
+            "{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}-{planted}{doses}"
+        );
         let folder = self.folder.join(&name);
         if !folder.join("simulation.json").exists() {
             dynavelo::simulate(
@@ -124,16 +126,12 @@ impl Workshop {
 
     pub fn fit(&self, case: &Case, recipe: Recipe, seed: u64) -> Result<Fit> {
         let folder = self.folder.join(format!("{}-{recipe:?}{seed}", case.name));
-        let mut job = FitJob {
+        let job = FitJob {
             recipe,
             seed,
             output: Output { folder: folder.clone(), force: true },
             ..case.job.clone()
         };
-        if dynavelo::core::knob("QUICK", 0.0) > 0.0 {
-            job.samples = 0;
-            job.arrows = !job.guidance.transitions.is_empty();
-        }
         let compute = Compute::for_default_backend(None)?;
         if !(self.reuse && folder.join("run.json").exists()) {
             dynavelo::fit(&job, &compute, &Monitor::default())?;

@@ -12,12 +12,8 @@ use dynavelo_benches::{Result, Scores};
 use crate::Bench;
 use crate::table::Table;
 
-fn recipes() -> Vec<Recipe> {
-    if dynavelo::core::knob("QUICK", 0.0) > 0.0 { vec![Anchored] } else { vec![Anchored, Paper] }
-}
-fn seeds() -> u64 {
-    if dynavelo::core::knob("QUICK", 0.0) > 0.0 { 1 } else { 3 }
-}
+const RECIPES: [Recipe; 2] = [Anchored, Paper];
+const SEEDS: u64 = 3;
 
 fn atlas(fit: &Fit) -> Result<Atlas<'_>> {
     Ok(Atlas::new(&fit.loaded.data, &fit.loaded.labels.as_ref().ok_or("no labels")?.1))
@@ -47,9 +43,9 @@ pub fn branches(bench: &Bench) -> Result<()> {
     let (mut truth, mut models) = (Table::default(), Table::default());
     for seed in &bench.networks {
         let case = bench.workshop.simulated(&network(Topology::Branch, *seed, &[]))?;
-        for recipe in recipes() {
+        for recipe in RECIPES {
             let (name, mut velocities) = (format!("{recipe:?}"), Vec::new());
-            for seed in 0..if recipe == Anchored { seeds() } else { 2 } {
+            for seed in 0..if recipe == Anchored { SEEDS } else { 2 } {
                 let fit = bench.workshop.fit(&case, recipe, seed)?;
                 let mut estimate = Estimate::of_fit(&fit)?;
                 truth.add(&name, estimate.against_truth(&fit.loaded)?);
@@ -81,7 +77,7 @@ pub fn cycles(bench: &Bench) -> Result<()> {
     for (kind, topology, dosage) in kinds {
         for (fit_seed, seed) in (0..).zip(&bench.networks) {
             let case = bench.workshop.simulated(&network(topology, *seed, dosage))?;
-            for recipe in recipes() {
+            for recipe in RECIPES {
                 let (name, fit) =
                     (format!("{kind}: {recipe:?}"), bench.workshop.fit(&case, recipe, fit_seed)?);
                 truth.add(&name, Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?);
@@ -148,7 +144,7 @@ pub fn stages(bench: &Bench) -> Result<()> {
     for case in [bench.workshop.pancreas(&data)?, bench.workshop.sergio(&data)?] {
         let loaded = load(&case)?;
         for (recipe, seed) in
-            recipes().into_iter().flat_map(|recipe| (0..seeds()).map(move |seed| (recipe, seed)))
+            RECIPES.into_iter().flat_map(|recipe| (0..SEEDS).map(move |seed| (recipe, seed)))
         {
             let (name, fit) =
                 (format!("{}: {recipe:?}", case.name), bench.workshop.fit(&case, recipe, seed)?);

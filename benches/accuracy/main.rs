@@ -37,11 +37,7 @@ fn main() -> Result<()> {
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("accuracy");
     let bench = Bench {
         workshop: Workshop { folder, reuse: has("--reuse") },
-        networks: if has("--tuning") {
-            (1..=dynavelo::core::knob("N", 3.0) as u64).collect()
-        } else {
-            vec![101, 102, 103]
-        },
+        networks: if has("--tuning") { vec![1, 2, 3] } else { vec![101, 102, 103] },
     };
     let wanted = SECTIONS
         .iter()

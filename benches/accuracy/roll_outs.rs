@@ -106,24 +106,6 @@ impl<'a> Atlas<'a> {
         let own = |(path, cell): (&Vec<Place>, &usize)| {
             in_order(path) && path[path.len() - 1].0 == self.label(*cell)
         };
-        if dynavelo::core::knob("QUICK", 0.0) > 1.0 {
-            let mut c = std::collections::BTreeMap::<_, usize>::new();
-            for (p, cell) in paths.iter().zip(&cells) {
-                let mut n: Vec<_> = p.iter().map(|x| x.0).collect();
-                n.dedup();
-                *c.entry((self.label(*cell), n)).or_default() += 1;
-            }
-            c.iter().for_each(|x| eprintln!("{x:?}"));
-            eprintln!(
-                "own label {}",
-                mean(
-                    self.places(&self.data.inputs(&cells)[0])
-                        .iter()
-                        .zip(&cells)
-                        .map(|(p, c)| f32::from(p.0 == self.label(*c)))
-                )
-            );
-        }
         Ok(vec![
             ("In order", mean(paths.iter().map(|path| f32::from(in_order(path))))),
             ("To own type", mean(paths.iter().zip(&cells).map(|pair| f32::from(own(pair))))),

@@ -39,9 +39,6 @@ impl Estimate {
         let (mut guide, marks) = (loaded.files[0].guide("velocity")?, marks(&loaded.files[0])?);
         guide.retain(|gene| marks[gene]);
         let anchors = Anchors::new(&loaded.data, Cue::Velocity(&guide), &Hints::default())?;
-        if dynavelo::core::knob("QUICK", 0.0) > 0.0 {
-            eprintln!("{:?}", anchors.evidence());
-        }
         let cells: Vec<usize> = (0..loaded.data.cells()).collect();
         let velocities =
             (0..loaded.files.len()).map(|modality| anchors.velocities(modality, &cells));

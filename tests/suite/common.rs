@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use burn::tensor::backend::Backend;
 use dynavelo::backend::Compute;
 use dynavelo::core::{Guide, Multiome};
-use dynavelo::model::{Loss, Model, Prediction, Sampling, Sizes, Training};
+use dynavelo::model::{Loss, Model, Plan, Prediction, Sampling, Sizes, Training};
 use dynavelo::sim::{SimSettings, simulate};
 use dynavelo::train::TrainSettings;
 use ndarray::{Array2, Axis, concatenate};
@@ -32,7 +32,7 @@ pub fn small_training<'a, B: Backend>(
 ) -> Training<'a, B> {
     let loss = Loss::paper(data, guide.clone(), None, Default::default()).unwrap();
     let sizes = Sizes { rna_latent: 8, motif_latent: 6, hidden: 24 };
-    Training::new(data, loss, sizes, settings, compute).unwrap()
+    Training::new(data, loss, Plan { schedule: settings, sizes, ..Plan::paper() }, compute).unwrap()
 }
 
 pub fn epochs(max_epochs: usize) -> TrainSettings {

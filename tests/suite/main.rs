@@ -1,5 +1,6 @@
 //! Tests that span several crates. They share one binary, because each takes long to link.
 
+mod anchored;
 mod common;
 mod oracle;
 mod prediction;

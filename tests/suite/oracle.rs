@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use burn::tensor::backend::Backend;
 use dynavelo::backend::{Rows, host};
+use dynavelo::core::random::Seed;
 use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, Column};
 use dynavelo::model::beta::Beta;
-use dynavelo::model::{BatchLoss, Draw, Loss, Model, Sampling};
+use dynavelo::model::{BatchLoss, Draw, Loss, Member, Model, Sampling};
 use dynavelo::{Inputs, Monitor, PredictJob};
 
 use crate::common::{Flex, NdArray, oracle_file, predict, relative_error, threads};
@@ -38,10 +39,11 @@ fn computed<B: Backend>(shard_rows: usize) -> BTreeMap<String, Vec<f32>> {
     compute.shard_rows = shard_rows;
     let loaded = inputs().load(&Monitor::default()).unwrap();
     let model = Model::<B>::load(&oracle_file("checkpoint.pth"), &compute.device).unwrap();
-    let (data, network, cells) = (&loaded.data, &model.network, (0..40).collect::<Vec<_>>());
+    let Member { network, integrator, .. } = &model.members()[0];
+    let (data, cells) = (&loaded.data, (0..40).collect::<Vec<_>>());
 
     let posterior = network.encode(&network.inputs(data, &cells));
-    let outputs = network.flow(posterior.mean(), &model.integrator).unwrap();
+    let outputs = network.flow(posterior.mean(), integrator).unwrap();
     let tensors: [(&str, &Rows<B>); 11] = [
         ("posterior.z0_mean", &posterior.start_mean),
         ("posterior.z0_std", &posterior.start_std),
@@ -69,7 +71,7 @@ fn computed<B: Backend>(shard_rows: usize) -> BTreeMap<String, Vec<f32>> {
     let noise: Vec<f32> = expected()["loss.z0_noise"].iter().map(|value| *value as f32).collect();
     let batch_loss = BatchLoss { data, loss, compute: &compute };
     let result =
-        batch_loss.evaluate(network, &model.integrator, &cells, true, |posterior, rows| {
+        batch_loss.evaluate(network, integrator, (&cells, Seed(0)), true, |posterior, rows| {
             let noise = host::upload(
                 noise[rows.start * 12..rows.end * 12].to_vec(),
                 [rows.len(), 12],

@@ -70,14 +70,14 @@ fn missing_genes_and_modalities_are_errors() {
 #[test]
 fn streamed_moments_are_those_of_separate_samples() {
     let (model, data) = trained();
-    let (network, data) = (&model.network, part_of(&data, &[5], &(0..90).collect::<Vec<_>>()));
+    let (network, data) =
+        (&model.members()[0].network, part_of(&data, &[5], &(0..90).collect::<Vec<_>>()));
     let posterior = network.encode(&network.inputs(&data, &[0; 4000]));
     let mut generators: Vec<_> =
         (0..4000).map(|sample| Seed(9).numbered(sample).generator()).collect();
     let draw = posterior.sample(&mut generators);
     let time = host::download(draw.time.clone());
-    let states =
-        host::download(network.flow(draw, &model.integrator).unwrap().decoded[1].state.clone());
+    let states = host::download(model.members()[0].flow(draw).unwrap().decoded[1].state.clone());
     let states = Array2::from_shape_vec((4000, 12), states).unwrap();
 
     let streamed = &predict(&model, &data, 4000, &threads(1))[0];

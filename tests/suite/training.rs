@@ -4,15 +4,21 @@ use burn::tensor::backend::Backend;
 use dynavelo::backend::{Rows, host};
 use dynavelo::core::Multiome;
 use dynavelo::core::random::Seed;
-use dynavelo::model::{Loss, Model, ModelError, Training};
+use dynavelo::model::{Loss, Member, Model, ModelError, Plan, Training};
 use dynavelo::ode::{DOPRI5, Span, Stepping, solve};
 use dynavelo::sim::{SimSettings, simulate};
 use dynavelo::train::{TrainError, TrainSettings};
 
 use crate::common::{Flex, NdArray, epochs, predict, small_multiome, small_training, threads};
 
-fn weights<B: Backend>(model: &Model<B>) -> Vec<f32> {
-    model.network.parameters().iter().cloned().flat_map(host::download).collect()
+pub fn weights<B: Backend>(model: &Model<B>) -> Vec<f32> {
+    model
+        .members()
+        .iter()
+        .flat_map(|member| member.network.parameters())
+        .cloned()
+        .flat_map(host::download)
+        .collect()
 }
 
 fn is_repeatable<B: Backend>() {
@@ -91,7 +97,8 @@ fn a_runaway_loss_is_an_error() {
 /// Bounds the largest error in z(t) over all cells, at the posterior means and at one sample.
 #[allow(clippy::print_stdout, reason = "the figures in docs/validation.md")]
 pub fn assert_solver_is_accurate(model: &Model<Flex>, data: &Multiome) {
-    let (network, cells) = (&model.network, (0..data.cells()).collect::<Vec<_>>());
+    let Member { network, integrator, .. } = &model.members()[0];
+    let cells: Vec<_> = (0..data.cells()).collect();
     let posterior = network.encode(&network.inputs(data, &cells));
     let mut generators: Vec<_> =
         cells.iter().map(|cell| Seed(7).numbered(*cell).generator()).collect();
@@ -101,26 +108,19 @@ pub fn assert_solver_is_accurate(model: &Model<Flex>, data: &Multiome) {
             solve(&DOPRI5, &Stepping::adaptive(1e-7), network, draw.start.clone(), &span)
                 .unwrap()
                 .end;
-        (model.integrator.solve(network, draw).unwrap() - tight).abs().max().into_scalar()
+        (integrator.solve(network, draw).unwrap() - tight).abs().max().into_scalar()
     });
-    println!(
-        "{} cells, {} steps: z(t) is off by {errors:?}",
-        data.cells(),
-        model.integrator.steps()
-    );
+    println!("{} cells, {} steps: z(t) is off by {errors:?}", data.cells(), integrator.steps());
     assert!(errors.iter().all(|error| *error < 1e-3), "{errors:?}");
 }
 
 #[test]
-fn after_a_default_fit_the_solver_is_close_to_a_tight_solve() {
+fn after_a_fit_by_the_papers_recipe_the_solver_is_close_to_a_tight_solve() {
     let simulation =
         simulate(&SimSettings { cells: 1200, genes: 300, tfs: 30, ..Default::default() }).unwrap();
     let ((data, guide), compute) =
         (dynavelo::model_input(&simulation).unwrap(), threads::<Flex>(2));
     let loss = Loss::paper(&data, guide, Some(&simulation.cell_types), Default::default()).unwrap();
-    let model = Training::new(&data, loss, Default::default(), Default::default(), &compute)
-        .unwrap()
-        .run()
-        .unwrap();
+    let model = Training::new(&data, loss, Plan::paper(), &compute).unwrap().run().unwrap();
     assert_solver_is_accurate(&model, &data);
 }

@@ -193,13 +193,11 @@ impl Anchors {
         cells: impl IntoIterator<Item = (usize, f32)>,
         direction: Direction,
         random: &mut Generator,
-    ) -> (Array2<f32>, Vec<f32>) {
+    ) -> Array2<f32> {
         let walk = |(cell, duration): (usize, f32)| {
             self.links.walk(&self.layout, (cell, direction), duration * self.unit, random)
         };
-        let (points, left): (Vec<_>, Vec<f32>) =
-            cells.into_iter().map(walk).map(|(point, left)| (point, left / self.unit)).unzip();
-        (to_rows(points), left)
+        to_rows(cells.into_iter().map(walk))
     }
 
     /// Each cell's time.

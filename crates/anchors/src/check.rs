@@ -1,13 +1,15 @@
 //! Whether a guide is more than noise, and agrees with what the user knows.
 
-use dynavelo_core::stats::ranks;
+use dynavelo_core::stats::{mean, ranks};
 use dynavelo_core::{DataError, Groups};
 use serde::Serialize;
 
 use crate::{AnchorError, Anchors, Hints, TimeStatus};
 
-/// With fewer neighbouring pairs, two cell types are compared by their times.
+/// With fewer neighbouring pairs, or a weaker flow across their boundary, two cell types are
+/// compared by their times.
 const FEWEST_PAIRS: usize = 10;
+const CLEAR_DIRECTION: f32 = 0.2;
 
 /// A known change of cell type.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -65,7 +67,7 @@ pub struct Evidence {
     /// they put ahead. For times, that of a cell's time with its neighbours'.
     pub agreement: f32,
     /// For each named transition, from -1 to 1: the mean cosine between the flow and the way across
-    /// the boundary. For types that do not touch, how much more often than not the first is earlier.
+    /// the boundary. Where that is unclear, how much more often than not the first is earlier.
     pub transitions: Vec<(Transition, f32)>,
     /// The chance that a cell of the root is earlier than another cell, unless the root is on a cycle.
     pub root_is_earlier: Option<f32>,
@@ -131,25 +133,28 @@ impl Anchors {
             let pairs = touching(from, to).chain(touching(to, from).map(|(to, from)| (from, to)));
             let cosines: Vec<f32> =
                 pairs.map(|(from, to)| self.flow.alignment(&self.layout, from, to)).collect();
-            let score = match cosines.len() >= FEWEST_PAIRS {
-                true => cosines.iter().sum::<f32>() / cosines.len() as f32,
+            let across = mean(cosines.iter().copied());
+            let is_clear = across.abs() >= CLEAR_DIRECTION || self.is_cycling(&members[from]);
+            let score = match cosines.len() >= FEWEST_PAIRS && is_clear {
+                true => across,
                 false => 2.0 * self.chance_earlier(&members[from], &members[to]) - 1.0,
             };
             self.evidence.transitions.push((transition.clone(), score));
         }
 
         if let Some(root) = hints.root.map(|name| labels.find(name)).transpose()? {
-            let cycling = members[root]
-                .iter()
-                .filter(|cell| self.statuses[**cell] == TimeStatus::Cycle)
-                .count();
             let others: Vec<usize> =
                 (0..self.times.len()).filter(|cell| labels.codes()[*cell] != root).collect();
-            let is_testable = !others.is_empty() && 2 * cycling <= members[root].len();
+            let is_testable = !others.is_empty() && !self.is_cycling(&members[root]);
             self.evidence.root_is_earlier =
                 is_testable.then(|| self.chance_earlier(&members[root], &others));
         }
         Ok(())
+    }
+
+    fn is_cycling(&self, cells: &[usize]) -> bool {
+        2 * cells.iter().filter(|cell| self.statuses[**cell] == TimeStatus::Cycle).count()
+            > cells.len()
     }
 
     /// The Mann-Whitney statistic.

@@ -40,15 +40,14 @@ impl Layout {
         let joint =
             principal_components(&Matrix::from(joint).into_sparse(), DIMENSIONS, Centring::Columns);
 
-        let count =
-            (dynavelo_core::knob("K", NEIGHBOURS as f32) as usize).min(data.cells() / 10).max(4);
+        let count = NEIGHBOURS.min(data.cells() / 10).max(4);
         let neighbours = match representation {
             Some(representation) => Neighbours::search(representation, count),
             None => Neighbours::search(joint.view(), count),
         };
         let smoother = Smoother::nearest(&neighbours);
         let mut layout = Self { neighbours, smoother, points: to_points(joint.view()), batches };
-        for _ in 0..dynavelo_core::knob("P", SMOOTHING_ROUNDS as f32) as usize {
+        for _ in 0..SMOOTHING_ROUNDS {
             layout.points = layout.smooth_points(&layout.points);
         }
         layout

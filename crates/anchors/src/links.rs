@@ -15,6 +15,8 @@ const MOST_HOPS: usize = 400;
 const CYCLE_ALIGNMENT: f32 = 0.5;
 /// A smaller loop, as a share of its island's spread, is jitter around a resting state.
 const SMALLEST_CYCLE: f32 = 0.3;
+/// A cell is on a cycle if this share of its neighbours are.
+const CYCLING_NEIGHBOURS: f32 = 0.3;
 
 /// Which way to follow the flow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,14 +62,14 @@ impl Links {
         &self.0[cell][direction as usize]
     }
 
-    /// Where a random walk is after `duration`, or where it ends before that; and the time left.
+    /// Where a random walk is after `duration`, or where it ends before that.
     pub fn walk(
         &self,
         layout: &Layout,
         (mut cell, direction): (usize, Direction),
         mut duration: f32,
         random: &mut Generator,
-    ) -> (Point, f32) {
+    ) -> Point {
         for _ in 0..MOST_HOPS {
             let links = self.of(cell, direction);
             if links.is_empty() {
@@ -75,15 +77,12 @@ impl Links {
             }
             let link = links[random.random_range(0..links.len())];
             if link.duration >= duration {
-                return (
-                    layout.points[cell]
-                        .lerp(&layout.points[link.cell as usize], duration / link.duration),
-                    0.0,
-                );
+                return layout.points[cell]
+                    .lerp(&layout.points[link.cell as usize], duration / link.duration);
             }
             (cell, duration) = (link.cell as usize, duration - link.duration);
         }
-        (layout.points[cell], duration)
+        layout.points[cell]
     }
 
     /// Whether the flow leads from each cell back to it, round a wide loop.
@@ -108,10 +107,6 @@ impl Links {
                 cells.iter().for_each(|cell| looped[*cell] = 1.0);
             }
         }
-        layout
-            .smooth(&looped)
-            .into_iter()
-            .map(|share| share > dynavelo_core::knob("CY", 0.3))
-            .collect()
+        layout.smooth(&looped).into_iter().map(|share| share > CYCLING_NEIGHBOURS).collect()
     }
 }

@@ -53,15 +53,12 @@ pub(crate) fn redirect(
         return None;
     }
     let distances = layout.smooth(&distances_from(layout, |cell| depths[cell] < ORIGIN_DEPTH));
-    let mix = dynavelo_core::knob("MIX", 0.0);
+
     let velocities = layout.each(|cell| {
         let unit = |vector: Point| vector.try_normalize(0.0).unwrap_or(Point::zeros());
         let outward = layout.trend(&layout.neighbours.within_two_steps(cell), &distances).0;
         let given = flow.velocities[cell];
-        unit(unit(given).lerp(
-            &unit(outward),
-            if depths[cell] < REAL_DEPTH { turns[cell] } else { turns[cell].max(mix) },
-        )) * given.norm()
+        unit(unit(given).lerp(&unit(outward), turns[cell])) * given.norm()
     });
     Some((Flow::new(velocities), turns))
 }

@@ -13,6 +13,7 @@ const RIDGE: f32 = 0.05;
 const PROBE_CELLS: usize = 1000;
 const CELLS_AT_ONCE: usize = 128;
 const BIAS_ROUNDS: usize = 2;
+const SMOOTHING_ROUNDS: usize = 2;
 /// Every tenth gene is withheld, from a guide that has enough of them.
 const WITHHOLD_ONE_IN: usize = 10;
 const FEWEST_TO_WITHHOLD: usize = 100;
@@ -125,7 +126,7 @@ impl<'a> VelocityGuide<'a> {
 
     /// For each cell, the move among its neighbours that explains the guide best.
     pub fn carry(&mut self) -> Vec<Point> {
-        for _ in 0..dynavelo_core::knob("LEV", BIAS_ROUNDS as f32) as usize {
+        for _ in 0..BIAS_ROUNDS {
             for (batch, cells) in self.probes.iter().enumerate() {
                 let (levels, velocities) = self.values(cells);
                 let moves = to_rows(self.solve(cells)).dot(&self.loadings.slopes);
@@ -134,11 +135,7 @@ impl<'a> VelocityGuide<'a> {
             }
         }
         let all: Vec<usize> = (0..self.layout.cells()).collect();
-        let mut moves = self.solve(&all);
-        for _ in 0..dynavelo_core::knob("SU", 2.0) as usize {
-            moves = self.layout.smooth_points(&moves)
-        }
-        moves
+        (0..SMOOTHING_ROUNDS).fold(self.solve(&all), |moves, _| self.layout.smooth_points(&moves))
     }
 
     /// Regression under a normal prior whose covariance is the scatter of the neighbours.
@@ -146,11 +143,11 @@ impl<'a> VelocityGuide<'a> {
         let weighted = &self.loadings.slopes * &self.weights.pow2();
         let gram = weighted.dot(&self.loadings.slopes.t());
         let gram = Square::from_fn(|row, column| gram[[row, column]]);
-        let ridge = dynavelo_core::knob("LAM", RIDGE);
+
         let solve = |(cell, pull): (&usize, Point)| {
             let scatter = self.layout.scatter(*cell);
             let system = scatter * gram;
-            let solution = (system + Square::identity() * (ridge * system.trace()))
+            let solution = (system + Square::identity() * (RIDGE * system.trace()))
                 .lu()
                 .solve(&(scatter * pull));
             solution.filter(|solution| solution.norm().is_finite()).unwrap_or(Point::zeros())

@@ -119,6 +119,9 @@ pub struct Simulate {
     /// Donors, each with its own offsets on genes and motifs
     #[arg(long, value_name = "N", default_value_t = 0)]
     donors: usize,
+    /// Plant a rescue target: the TF Brake keeps the TF Rogue off
+    #[arg(long)]
+    planted: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -161,7 +164,7 @@ impl From<Predict> for PredictJob {
 
 impl Simulate {
     pub fn settings(&self) -> SimSettings {
-        let Self { cells, genes, seed, replicate, donors, .. } = *self;
+        let Self { cells, genes, seed, replicate, donors, planted, .. } = *self;
         let topology = match self.topology {
             TopologyName::Branch => Topology::Branch,
             TopologyName::Cycle => Topology::Cycle,
@@ -176,6 +179,7 @@ impl Simulate {
             seed,
             replicate,
             donors,
+            planted,
             dosage: self.dosage.clone(),
         }
     }

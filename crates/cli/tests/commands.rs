@@ -20,7 +20,7 @@ struct Work(TempDir);
 impl Work {
     fn new() -> Self {
         let work = Self(tempfile::tempdir().unwrap());
-        work.succeeds("simulate --out sim --cells 200 --genes 60");
+        work.succeeds("simulate --out sim --cells 200 --genes 120");
         work
     }
 
@@ -141,6 +141,16 @@ fn bad_input_gives_one_error_with_cause_and_remedy() {
         "predict --model sim/rna.h5ad --rna sim/rna.h5ad --out out",
         &["not a model", "model.safetensors"],
     );
+    work.fails(
+        &format!("{FIT} --out out --root primed --transitions primed>progenitor"),
+        &["contradicts", "from progenitor to primed", "--no-check"],
+    );
+    work.fails(
+        &format!("{FIT} --out out --root stem"),
+        &["no cell type \"stem\"", "\"progenitor\""],
+    );
+    work.fails(&format!("{FIT} --out out --guide fate"), &["cannot be a guide", "numbers"]);
+    work.fails(&format!("{FIT} --out out --batch true_time"), &["fewer than ten cells"]);
     work.fails("simulate --out out --dosage Nope=0", &["no gene \"Nope\"", "FateA"]);
 
     work.spoil(200, "", |x| x[[7, 2]] = f32::NAN);
@@ -192,7 +202,7 @@ fn a_fit_in_its_inputs_folder_never_removes_an_input_or_its_own_history() {
 #[test]
 fn an_interrupted_or_killed_fit_keeps_its_best_model_and_resumes_to_the_same_result() {
     let work = Work::new();
-    let fit = format!("{FIT} --epochs 60 --batch-size 16");
+    let fit = format!("{FIT} --epochs 12 --batch-size 16");
     work.succeeds(&format!("{fit} --out unbroken"));
     for (signal, code) in [("-INT", Some(130)), ("-KILL", None)] {
         _ = fs::remove_dir_all(work.0.path().join("out"));
@@ -211,7 +221,7 @@ fn an_interrupted_or_killed_fit_keeps_its_best_model_and_resumes_to_the_same_res
         assert!(!work.command(&format!("{fit} --out out")).output().unwrap().status.success());
         work.fails(
             &format!("{fit} --out out --resume --kl 5"),
-            &["cannot be resumed", "1000.0, not 5.0"],
+            &["cannot be resumed", "30.0, not 5.0"],
         );
         assert!(
             work.succeeds(&format!("{fit} --out out --resume")).contains("Resuming after epoch")

@@ -35,7 +35,3 @@ pub use matrix::{Matrix, NamedMatrix};
 pub use motifs::{MotifProfile, Region};
 pub use multiome::{Kind, Modality, Multiome};
 pub use sparse::Csr;
-#[doc(hidden)]
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}

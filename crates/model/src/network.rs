@@ -129,9 +129,7 @@ impl<B: Backend> Network<B> {
             let width = means.len();
             self.parameters[decoder + 1] = host::upload(means, [1, width], &device);
             if modality == 0 {
-                for (weight, factor) in
-                    [(encoder, 0.05), (decoder, dynavelo_core::knob("DEC", 0.2))]
-                {
+                for (weight, factor) in [(encoder, 0.05), (decoder, 0.2)] {
                     self.parameters[weight] = self.parameters[weight].clone().mul_scalar(factor);
                 }
             }

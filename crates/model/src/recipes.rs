@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::tensor::backend::Backend;
 use dynavelo_anchors::Anchors;
-use dynavelo_core::{DataError, Groups, Guide, Multiome, knob};
+use dynavelo_core::{DataError, Groups, Guide, Multiome};
 use dynavelo_train::{Pace, TrainError, TrainSettings};
 use serde::{Deserialize, Serialize};
 
@@ -44,12 +44,11 @@ impl Plan {
     /// For [`Loss::anchored`] on this many cells. Past 5,000, the steps grow with their square root.
     pub fn anchored(cells: usize) -> Self {
         let schedule = TrainSettings {
-            learning_rate: knob("LR", 4e-3).into(),
-            max_epochs: (f64::from(knob("EP", 20.0)) * (cells as f64 / 5000.0).sqrt().max(1.0))
-                .round() as usize,
+            learning_rate: 4e-3,
+            max_epochs: (20.0 * (cells as f64 / 5000.0).sqrt().max(1.0)).round() as usize,
             pace: Pace::OneCycle { epoch_steps: 50 },
-            weight_decay: knob("WD", 0.3).into(),
-            batch_size: knob("BS", 128.0) as usize,
+            weight_decay: 0.3,
+
             ..Default::default()
         };
         Self { schedule, centred: true, ..Self::paper() }
@@ -97,14 +96,7 @@ pub struct AnchoredWeights {
 
 impl Default for AnchoredWeights {
     fn default() -> Self {
-        let k = |n, v| f64::from(knob(n, v));
-        Self {
-            velocity: k("WV", 1e4),
-            ancestors: k("WA", 50.0),
-            descendants: k("WF", 50.0),
-            time: k("WT", 1e3),
-            kl: k("KL", 30.0),
-        }
+        Self { velocity: 1e4, ancestors: 50.0, descendants: 50.0, time: 1e3, kl: 30.0 }
     }
 }
 

@@ -90,12 +90,7 @@ impl Integrator {
         network: &Network<B>,
         draw: &Draw<B>,
     ) -> Result<Self, OdeError> {
-        Ok(Self::controlled(
-            network,
-            draw,
-            f64::from(dynavelo_core::knob("TOL", TRAINING_TOLERANCE as f32)),
-        )?
-        .0)
+        Ok(Self::controlled(network, draw, TRAINING_TOLERANCE)?.0)
     }
 
     /// Steps whose end states change by very little when each step is halved.

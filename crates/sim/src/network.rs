@@ -9,6 +9,8 @@ use crate::{SimError, SimSettings};
 
 /// The share of target genes that no TF regulates.
 const UNREGULATED_SHARE: f64 = 0.2;
+/// The share of all genes that a planted Rogue regulates, on top of those that drew it.
+const ROGUE_SHARE: f64 = 0.08;
 /// With this many genes, a third of the counts are not zero.
 const USUAL_GENES: f32 = 3000.0;
 
@@ -50,6 +52,9 @@ impl Network {
         let genes =
             (0..settings.genes).map(|index| new_gene(&circuit, index, settings.tfs, &mut random));
         let mut network = Self { genes: genes.collect(), circuit, tfs: settings.tfs };
+        if settings.planted {
+            network.plant(&mut random);
+        }
         // A cell gets the same number of reads however many genes share them.
         network
             .genes
@@ -68,6 +73,23 @@ impl Network {
             gene.dosage = *dosage;
         }
         Ok(network)
+    }
+
+    /// Turns the first two TFs after the circuit into Brake and Rogue. They keep their targets.
+    fn plant(&mut self, random: &mut Generator) {
+        let (brake, rogue) = (self.circuit.genes.len(), self.circuit.genes.len() + 1);
+        let inputs = vec![(brake, -8.0), (random.random_range(0..brake), 2.0)];
+        for (index, name, inputs, bias) in
+            [(brake, "Brake", Vec::new(), 3.0), (rogue, "Rogue", inputs, 0.0)]
+        {
+            let gene = &mut self.genes[index];
+            (gene.name, gene.inputs, gene.bias) = (name.into(), inputs, bias);
+        }
+        for gene in &mut self.genes[rogue + 1..] {
+            if random.random_bool(ROGUE_SHARE) && gene.inputs.iter().all(|(tf, _)| *tf != rogue) {
+                gene.inputs.push((rogue, if random.random_bool(0.7) { 4.0 } else { -4.0 }));
+            }
+        }
     }
 
     pub fn edges(&self) -> Vec<Edge> {

@@ -26,6 +26,9 @@ pub struct SimSettings {
     pub dosage: Vec<(String, f32)>,
     /// The donors that the cells come from, each with offsets of its own. Default 0: no offsets.
     pub donors: usize,
+    /// Whether two of the TFs are a planted pair: Brake keeps Rogue off, so that a knock-out of
+    /// Rogue rescues much of the loss of Brake. Default false.
+    pub planted: bool,
 }
 
 impl Default for SimSettings {
@@ -39,6 +42,7 @@ impl Default for SimSettings {
             replicate: 0,
             dosage: Vec::new(),
             donors: 0,
+            planted: false,
         }
     }
 }
@@ -69,7 +73,7 @@ pub enum SimError {
 impl SimSettings {
     pub(crate) fn check(&self) -> Result<(), SimError> {
         let Self { cells, genes, tfs, .. } = *self;
-        let needed = self.topology.circuit().genes.len();
+        let needed = self.topology.circuit().genes.len() + 2 * usize::from(self.planted);
         if tfs < needed {
             Err(SimError::TooFewTfs { tfs, needed })
         } else if self.donors > MOST_DONORS {

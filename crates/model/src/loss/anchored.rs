@@ -6,8 +6,8 @@ use std::sync::Arc;
 use burn::tensor::backend::Backend;
 use dynavelo_anchors::{Anchors, Direction};
 use dynavelo_backend::{Rows, host, ops};
+use dynavelo_core::Kind;
 use dynavelo_core::random::Seed;
-use dynavelo_core::{Kind, knob};
 use ndarray::{Array2, Axis};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -38,8 +38,7 @@ impl CarriedVelocity {
             (anchors.basis(modality), (0..anchors.times().len()).collect::<Vec<_>>());
         let moves = anchors.moves(&cells);
         let squares = (moves.dot(&basis.dot(&basis.t())) * moves).sum_axis(Axis(1));
-        let floor = (knob("FL", Self::FLOOR) * dynavelo_core::stats::mean(squares.iter().copied()))
-            .max(1e-6);
+        let floor = (Self::FLOOR * dynavelo_core::stats::mean(squares.iter().copied())).max(1e-6);
         let weights = squares.iter().map(|square| (square + floor).recip()).collect();
         Self { anchors, modality, kind, weights }
     }
@@ -60,10 +59,8 @@ impl<B: Backend> LossTerm<B> for CarriedVelocity {
             &device,
         );
         let weights = pass.cells.iter().map(|cell| self.weights[*cell]).collect();
-        let c = knob("COS", 0.0);
-        let e = ops::squared_distance(velocity.clone(), carried.clone())
-            * host::upload(weights, [pass.cells.len(), 1], &device);
-        if c > 0.0 { e - ops::cosine_to(velocity, carried).mul_scalar(c) } else { e }
+        ops::squared_distance(velocity, carried)
+            * host::upload(weights, [pass.cells.len(), 1], &device)
     }
 }
 
@@ -102,14 +99,11 @@ impl<B: Backend> LossTerm<B> for Ancestors {
             )
         };
         let mut random = pass.seed.named("ancestors").generator();
-        let ancestors = self
-            .0
-            .relatives(
-                pass.cells[..count].iter().enumerate().map(since),
-                Direction::Back,
-                &mut random,
-            )
-            .0;
+        let ancestors = self.0.relatives(
+            pass.cells[..count].iter().enumerate().map(since),
+            Direction::Back,
+            &mut random,
+        );
         for_all_rows(pass, 0..count, distance(&self.0, pass, 0..count, &latent, &ancestors))
     }
 }
@@ -138,16 +132,14 @@ impl<B: Backend> LossTerm<B> for Descendants {
         let latent = pass.outputs.latent.clone().narrow(0, rows.start, rows.len());
         let (shape, device, mut random) =
             (latent.dims(), latent.device(), pass.seed.named("descendants").generator());
-        let (longest, size) = (knob("H", Self::LONGEST), knob("JOLT", Self::JOLT));
-        let mut durations: Vec<f32> =
-            rows.clone().map(|_| longest * random.random_range(0.3..1.0)).collect();
+
+        let durations: Vec<f32> =
+            rows.clone().map(|_| Self::LONGEST * random.random_range(0.3..1.0)).collect();
         let jolts = (0..shape[0] * shape[1])
-            .map(|_| size * random.sample::<f32, _>(StandardNormal))
+            .map(|_| Self::JOLT * random.sample::<f32, _>(StandardNormal))
             .collect();
         let cells = pass.cells[rows.clone()].iter().copied().zip(durations.iter().copied());
-        let (descendants, left) = self.0.relatives(cells, Direction::Forward, &mut random);
-        let cut = knob("CUT", 1.0);
-        durations.iter_mut().zip(left).for_each(|(d, l)| *d -= cut * l);
+        let descendants = self.0.relatives(cells, Direction::Forward, &mut random);
         let draw = Draw {
             start: latent + host::upload(jolts, shape, &device),
             time: host::upload(durations, [shape[0], 1], &device),
@@ -155,8 +147,8 @@ impl<B: Backend> LossTerm<B> for Descendants {
         // A blow-up becomes a loss that is not finite, which ends the training.
         let end = Integrator::uniform(Method::Rk4, 1).solve(&pass.network, draw);
         let end = end.unwrap_or_else(|_| Rows::full(shape, f32::NAN, &device));
-        let restraint = ops::squared_distance(end.clone(), end.zeros_like())
-            .mul_scalar(knob("WZ", Self::RESTRAINT));
+        let restraint =
+            ops::squared_distance(end.clone(), end.zeros_like()).mul_scalar(Self::RESTRAINT);
         for_all_rows(
             pass,
             rows.clone(),
@@ -179,10 +171,9 @@ impl<B: Backend> LossTerm<B> for AnchoredTime {
     }
 
     fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
-        let c = f64::from(knob("CONC", Self::CONCENTRATION as f32));
         pass.posterior.of_time(|row, time| {
             let place = f64::from(self.0.times()[pass.cells[row]]);
-            let [alpha, beta] = [place, 1.0 - place].map(|share| 1.0 + c * share);
+            let [alpha, beta] = [place, 1.0 - place].map(|share| 1.0 + Self::CONCENTRATION * share);
             time.divergence(Beta { alpha, beta })
         })
     }
