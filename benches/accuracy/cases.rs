@@ -7,7 +7,7 @@ use dynavelo::backend::{Compute, DefaultBackend};
 use dynavelo::io::{AnnData, Axis, Column, Contents, Role, Table};
 use dynavelo::model::Model;
 use dynavelo::sim::{SimSettings, Topology};
-use dynavelo::{FitJob, Loaded, Monitor, Output, Recipe};
+use dynavelo::{Analysis, FitJob, Loaded, Monitor, Output, Recipe, TableOutput};
 use ndarray::Array2;
 
 use crate::Result;
@@ -148,6 +148,22 @@ impl Workshop {
     }
 }
 
+impl Fit {
+    pub fn analysis(&self) -> Result<Analysis> {
+        Ok(Analysis::open(
+            &self.folder,
+            &Default::default(),
+            &Compute::for_default_backend(None)?,
+            &Monitor::default(),
+        )?)
+    }
+
+    /// Where to write a table, in place of an earlier one.
+    pub fn output(&self, name: &str) -> TableOutput {
+        TableOutput { file: self.folder.join(name), force: true }
+    }
+}
+
 pub fn layer(file: &AnnData, name: &str) -> Result<Array2<f32>> {
     Ok(file.matrix(Some(name))?.values().to_dense())
 }
@@ -156,7 +172,16 @@ pub fn numbers(file: &AnnData, name: &str) -> Result<Vec<f32>> {
     Ok(file.cell_column(name)?.to_numbers().into_iter().map(|value| value as f32).collect())
 }
 
-pub fn table(path: &Path) -> Result<Vec<Vec<String>>> {
+/// The named columns of a table.
+pub fn columns<const N: usize>(path: &Path, names: [&str; N]) -> Result<[Vec<String>; N]> {
     let table = Table::read(path)?;
-    Ok((0..table.header().len()).map(|column| table.text(column)).collect())
+    let columns = names
+        .iter()
+        .map(|name| Ok(table.text(table.find(&[name])?)))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(columns.try_into().expect("one for each name"))
+}
+
+pub fn number(field: &str) -> f32 {
+    field.parse().unwrap_or(f32::NAN)
 }

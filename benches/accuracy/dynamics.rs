@@ -68,8 +68,8 @@ pub fn branches(bench: &Bench) -> Result<()> {
 
 pub fn cycles(bench: &Bench) -> Result<()> {
     let (mut truth, mut courses) = (Table::default(), Table::default());
-    let kinds: [(&str, Topology, &[(&str, f32)]); 4] = [
-        ("Ring", Topology::Cycle, &[("Exit", 0.0)]),
+    let kinds = [
+        ("Ring", Topology::Cycle, &[("Exit", 0.0)][..]),
         ("Cycle with exit", Topology::Cycle, &[]),
         ("Germinal centre", Topology::GerminalCentre, &[]),
         ("Germinal centre without Recycle", Topology::GerminalCentre, &[("Recycle", 0.0)]),

@@ -1,7 +1,9 @@
 //! Scores of fits against known truth. docs/accuracy.md defines them.
 #![allow(missing_docs, reason = "an unpublished benchmark")]
 
+pub mod boosting;
 pub mod cases;
+pub mod edges;
 pub mod roll_outs;
 pub mod velocities;
 

@@ -5,6 +5,8 @@
 #![allow(clippy::print_stdout)]
 
 mod dynamics;
+mod networks;
+mod perturbations;
 mod table;
 
 use dynavelo_benches::Result;
@@ -22,6 +24,9 @@ type Section = fn(&Bench) -> Result<()>;
 const SECTIONS: &[(&str, Section)] = &[
     ("branches", dynamics::branches),
     ("cycles", dynamics::cycles),
+    ("networks", networks::networks),
+    ("differences", perturbations::differences),
+    ("rescue", perturbations::rescue),
     ("donors", dynamics::donors),
     ("stages", dynamics::stages),
     ("times", dynamics::times),

@@ -13,7 +13,7 @@ use dynavelo::{Inputs, Monitor, PredictJob};
 
 use crate::common::{Flex, NdArray, oracle_file, predict, relative_error, threads};
 
-fn expected() -> BTreeMap<String, Vec<f64>> {
+pub fn expected() -> BTreeMap<String, Vec<f64>> {
     values_in("expected.safetensors")
 }
 
@@ -26,7 +26,7 @@ fn values_in(file: &str) -> BTreeMap<String, Vec<f64>> {
         .collect()
 }
 
-fn inputs() -> Inputs {
+pub fn inputs() -> Inputs {
     Inputs {
         motifs: Some((&oracle_file("motif.h5ad")).into()),
         ..Inputs::new(&oracle_file("rna.h5ad"))

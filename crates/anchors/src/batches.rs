@@ -4,10 +4,9 @@
 //! each batch is moved only as far as it takes to meet the others.
 
 use dynavelo_core::Groups;
+use dynavelo_core::stats::thinned;
 use dynavelo_graph::nearest_in;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-
-use crate::layout::thinned;
 
 const MOST_CELLS: usize = 2000;
 const NEIGHBOURS: usize = 20;

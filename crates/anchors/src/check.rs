@@ -84,7 +84,7 @@ impl Anchors {
                 "the correlation of a cell's time with its neighbours'",
                 (4.0 / (self.times.len() as f32).sqrt()).min(0.5),
             ),
-            false => ("the agreement between halves of its genes", 0.5),
+            false => ("the agreement between halves of its genes", 0.6),
         };
         if *agreement < needed {
             return Err(AnchorError::Noise { what, found: *agreement, needed });

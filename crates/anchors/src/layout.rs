@@ -151,8 +151,3 @@ pub(crate) fn to_rows(points: impl IntoIterator<Item = Point>) -> Array2<f32> {
 pub(crate) fn cosine(left: &Point, right: &Point) -> f32 {
     left.dot(right) / (left.norm() * right.norm()).max(f32::MIN_POSITIVE)
 }
-
-/// At most `most` of `cells`, evenly spaced.
-pub(crate) fn thinned(cells: &[usize], most: usize) -> Vec<usize> {
-    cells.iter().copied().step_by(cells.len().div_ceil(most).max(1)).collect()
-}

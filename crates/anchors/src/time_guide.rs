@@ -1,10 +1,10 @@
 //! From a pseudotime or collection times to a velocity among the points.
 
-use dynavelo_core::stats::{correlation, percentile};
+use dynavelo_core::stats::{correlation, percentile, thinned};
 use dynavelo_graph::nearest_in;
 
 use crate::AnchorError;
-use crate::layout::{Layout, Point, thinned, to_rows};
+use crate::layout::{Layout, Point, to_rows};
 
 /// With more distinct values than this, a column is taken for a pseudotime.
 const MOST_COLLECTION_TIMES: usize = 30;

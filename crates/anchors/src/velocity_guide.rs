@@ -1,11 +1,11 @@
 //! From RNA velocities of some genes to a velocity among the points.
 
-use dynavelo_core::stats::percentile;
+use dynavelo_core::stats::{percentile, thinned};
 use dynavelo_core::{DataError, Guide, Multiome};
 use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
-use crate::layout::{Layout, Point, Square, thinned, to_points, to_rows};
+use crate::layout::{Layout, Point, Square, to_points, to_rows};
 use crate::loadings::Loadings;
 
 /// How strongly a velocity is drawn towards the directions in which its neighbours spread.
@@ -107,7 +107,12 @@ impl<'a> VelocityGuide<'a> {
         let (mut together, mut apart) = (0.0, 0.0);
         for cells in &self.probes {
             let (levels, mut velocities) = self.values(cells);
-            velocities -= &(&levels * &slopes(&velocities, &levels));
+            // A count's share in one plus the count: a multiple of the count, on this scale.
+            let mut shares = levels.mapv(|level| -(-level.max(0.0)).exp_m1());
+            shares -= &(&levels * &slopes(&shares, &levels));
+            for own in [levels, shares] {
+                velocities -= &(&own * &slopes(&velocities, &own));
+            }
             let farthest = |cell: &usize| {
                 let steps = self
                     .layout

@@ -33,6 +33,16 @@ impl Workers {
         Ok(Self { pools })
     }
 
+    /// One pool of `threads` threads, or one per core if zero, for work on the host.
+    pub fn shared(threads: usize) -> Result<ThreadPool, WorkersError> {
+        // A job runs on one of them, and gets the stack of a main thread.
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(8 << 20)
+            .build()
+            .map_err(|source| WorkersError { threads, source })
+    }
+
     /// The number of threads.
     pub fn threads(&self) -> usize {
         self.pools.len()

@@ -1,5 +1,6 @@
 //! The command line, and how it becomes jobs.
 
+mod analyses;
 mod fit;
 mod prepare;
 
@@ -32,6 +33,18 @@ pub enum Command {
     Fit(Box<fit::Fit>),
     /// Apply a trained model to cells
     Predict(Predict),
+    /// Write gene regulatory networks, by cell type or by latent time
+    Grn(Box<analyses::Grn>),
+    /// Write chosen edges in each cell and along latent time
+    Edges(analyses::Edges),
+    /// Predict the effects of knock-outs, knock-downs and overexpression
+    Perturb(Box<analyses::Perturb>),
+    /// Test which velocities differ between two samples or groups of animals
+    Compare(analyses::Compare),
+    /// Rank the knock-outs that would take a mutant back to wild type
+    Rescue(analyses::Rescue),
+    /// Write fates, trends, driver TFs and generated trajectories
+    Trajectory(Box<analyses::Trajectory>),
     /// Write a simulated multiome with its true velocities, times and network
     Simulate(Simulate),
 }

@@ -5,6 +5,7 @@
 
 use ndarray::Array2;
 
+use crate::derivatives::Differentiable;
 use crate::random::Generator;
 
 /// A model could not answer.
@@ -45,6 +46,24 @@ pub trait Dynamics: Sync {
         inputs: &[Array2<f32>],
     ) -> Result<Snapshot, DynamicsError>;
 
+    /// For a model that starts with a linear map of each modality: those maps, as features × codes.
+    /// An edit to a feature is then a cheap change to the codes.
+    fn encoders(&self, _member: usize) -> Option<Vec<Array2<f32>>> {
+        None
+    }
+
+    /// One member's estimate from the inputs times their [`encoders`](Self::encoders), if there are any.
+    ///
+    /// With a generator for each cell, a model that has a posterior takes a random draw from it.
+    fn observe_codes(
+        &self,
+        member: usize,
+        codes: &[Array2<f32>],
+        _draws: Option<&mut [Generator]>,
+    ) -> Result<Snapshot, DynamicsError> {
+        self.observe_member(member, codes)
+    }
+
     /// The mean of the members' estimates.
     fn observe(&self, inputs: &[Array2<f32>]) -> Result<Snapshot, DynamicsError> {
         let mut mean = self.observe_member(0, inputs)?;
@@ -79,6 +98,22 @@ pub trait RollOut: Dynamics {
         draws: Option<&mut [Generator]>,
         visit: &mut dyn FnMut(Snapshot),
     ) -> Result<(), DynamicsError>;
+}
+
+/// A model that serves every analysis.
+pub trait Analysable: RollOut + Differentiable {}
+
+impl<M: RollOut + Differentiable> Analysable for M {}
+
+/// The modalities side by side, in the order of [`Features`](crate::Features).
+pub fn joined(modalities: &[Array2<f32>]) -> Array2<f32> {
+    let mut all =
+        Array2::zeros((modalities[0].nrows(), modalities.iter().map(Array2::ncols).sum()));
+    modalities.iter().fold(0, |first, part| {
+        all.slice_mut(ndarray::s![.., first..first + part.ncols()]).assign(part);
+        first + part.ncols()
+    });
+    all
 }
 
 impl Snapshot {

@@ -14,14 +14,19 @@
 //! ```
 
 mod checks;
+pub mod derivatives;
 pub mod dynamics;
 mod error;
+mod features;
+mod fitted;
 mod groups;
 mod guide;
 mod matrix;
+mod moments;
 mod motifs;
 mod multiome;
 pub mod names;
+pub mod parallel;
 pub mod random;
 pub mod simd;
 mod sparse;
@@ -29,9 +34,12 @@ pub mod stats;
 
 pub use checks::check_expression;
 pub use error::DataError;
+pub use features::Features;
+pub use fitted::{ALL, Fitted, with_total};
 pub use groups::Groups;
 pub use guide::Guide;
 pub use matrix::{Matrix, NamedMatrix};
+pub use moments::Moments;
 pub use motifs::{MotifProfile, Region};
 pub use multiome::{Kind, Modality, Multiome};
 pub use sparse::Csr;

@@ -9,12 +9,22 @@ use crate::sparse::selects_all;
 use crate::{Csr, DataError, Groups, Matrix, NamedMatrix};
 
 /// What a feature measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// Log-normalised expression of a gene: the paper's x.
     Rna,
     /// The accessibility z-score of a TF motif: the paper's y.
     Motif,
+}
+
+impl Kind {
+    /// Its name in tables.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rna => "rna",
+            Self::Motif => "motif",
+        }
+    }
 }
 
 impl fmt::Display for Kind {

@@ -53,6 +53,19 @@ pub fn ranks(values: &[f32]) -> Vec<f64> {
     ranks
 }
 
+/// At most `most` of `items`, evenly spaced.
+pub fn thinned<T: Clone>(items: &[T], most: usize) -> Vec<T> {
+    items.iter().step_by(items.len().div_ceil(most.max(1)).max(1)).cloned().collect()
+}
+
+/// Cuts `items` to the `most` with the largest keys, in no particular order.
+pub fn keep_largest<T>(items: &mut Vec<T>, most: usize, key: impl Fn(&T) -> f32) {
+    if items.len() > most {
+        items.select_nth_unstable_by(most, |a, b| key(b).total_cmp(&key(a)));
+        items.truncate(most);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -18,7 +18,23 @@ pub enum Error {
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]
+    Workers(#[from] dynavelo_backend::WorkersError),
+    #[error(transparent)]
     Sim(#[from] SimError),
+    #[error(transparent)]
+    Perturb(#[from] dynavelo_perturb::PerturbError),
+    #[error(transparent)]
+    Trajectory(#[from] dynavelo_trajectory::TrajectoryError),
+    #[error("{} is not a result folder ({reason}); name a folder that `dynavelo fit` or `dynavelo predict` wrote", folder.display())]
+    NotAResult { folder: PathBuf, reason: String },
+    #[error(
+        "{0:?} is not an edge; write edges as \"Regulator>Target\", separated by commas, or name a table of them"
+    )]
+    EdgeSyntax(String),
+    #[error(
+        "there is no cell or cell type {name:?}; cells have names such as {cells}, and the types are {types}"
+    )]
+    UnknownCell { name: String, cells: Examples, types: Examples },
     #[error(transparent)]
     Anchor(#[from] dynavelo_anchors::AnchorError),
     #[error(transparent)]

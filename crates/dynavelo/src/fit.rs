@@ -248,7 +248,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         "settings": model.settings(),
         "samples": job.samples,
         "inputs": files,
-        "layer": job.inputs.layer,
+        "layer": loaded.layer,
         "label": label,
         "guide": job.guidance.guide,
         "guidance": job.guidance,

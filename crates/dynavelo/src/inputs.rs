@@ -33,6 +33,8 @@ pub struct Loaded {
     pub data: Multiome,
     /// The label column's name, and its value for each row of the RNA file.
     pub labels: Option<(String, Groups)>,
+    /// The layer of the RNA file that holds the expression, if it is not `X`.
+    pub layer: Option<String>,
 }
 
 impl Inputs {
@@ -99,7 +101,7 @@ impl Inputs {
                 "{missing} motif scores are missing; they count as 0, the expected z-score."
             ));
         }
-        Ok(Loaded { files: [rna].into_iter().chain(motif).collect(), data, labels })
+        Ok(Loaded { files: [rna].into_iter().chain(motif).collect(), data, labels, layer })
     }
 }
 

@@ -14,6 +14,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod analyses;
+mod analysis;
 mod annotated;
 mod error;
 mod fit;
@@ -25,18 +27,25 @@ mod predict;
 mod prepare;
 pub mod quality;
 mod results;
+mod selection;
 mod simulate;
 
+pub use analyses::*;
+pub use analysis::{Analysis, Opening};
 pub use dynavelo_anchors as anchors;
 pub use dynavelo_backend as backend;
 pub use dynavelo_core as core;
 pub use dynavelo_graph as graph;
+pub use dynavelo_grn as grn;
 pub use dynavelo_io as io;
 pub use dynavelo_model as model;
 pub use dynavelo_ode as ode;
+pub use dynavelo_perturb as perturb;
 pub use dynavelo_prep as prep;
+pub use dynavelo_report as report;
 pub use dynavelo_sim as sim;
 pub use dynavelo_train as train;
+pub use dynavelo_trajectory as trajectory;
 pub use error::Error;
 pub use fit::{FitJob, Recipe, fit};
 pub use guidance::Guidance;
@@ -44,5 +53,5 @@ pub use inputs::{Inputs, Loaded};
 pub use monitor::{Event, Monitor};
 pub use predict::{PredictJob, predict};
 pub use prepare::{MotifSettings, PrepareJob, PrepareSettings, SampleFiles, prepare};
-pub use results::Output;
+pub use results::{Output, TableOutput};
 pub use simulate::{model_input, simulate};

@@ -17,7 +17,7 @@ pub(crate) const MODEL: &str = "model.safetensors";
 pub(crate) const DATA: [&str; 2] = ["rna.h5ad", "motif.h5ad"];
 pub(crate) const TRAINING: &str = "training.csv";
 pub(crate) const RUN: &str = "run.json";
-const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 /// Where a job writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,73 @@ pub struct Output {
 impl From<PathBuf> for Output {
     fn from(folder: PathBuf) -> Self {
         Self { folder, force: false }
+    }
+}
+
+/// Where a job writes a table. Further files go beside it, with its name before their endings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TableOutput {
+    /// The CSV file.
+    pub file: PathBuf,
+    /// Whether earlier files may be replaced.
+    pub force: bool,
+}
+
+impl From<PathBuf> for TableOutput {
+    fn from(file: PathBuf) -> Self {
+        Self { file, force: false }
+    }
+}
+
+/// A table and its companions, while they are being written.
+pub(crate) struct Tables {
+    pub folder: OutputFolder,
+    /// The table's name, then those of the companions that have not been staged.
+    names: Vec<String>,
+}
+
+impl Tables {
+    pub fn open(output: &TableOutput, endings: &[&str]) -> Result<Self, Error> {
+        let name = output
+            .file
+            .file_name()
+            .and_then(|name| name.to_str())
+            .ok_or(Error::Settings("the output must be a file, with a name in UTF-8"))?;
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let names: Vec<String> = [name.into()]
+            .into_iter()
+            .chain(endings.iter().map(|ending| format!("{stem}{ending}")))
+            .collect();
+        let borrowed: Vec<&str> = names.iter().map(String::as_str).collect();
+        Ok(Self {
+            folder: OutputFolder::open_shared(
+                &output.file.with_file_name(""),
+                &borrowed,
+                output.force,
+            )?,
+            names,
+        })
+    }
+
+    pub fn table(&mut self) -> PathBuf {
+        self.folder.stage(&self.names[0])
+    }
+
+    pub fn companion(&mut self, ending: &str) -> PathBuf {
+        let place = self.names[1..]
+            .iter()
+            .position(|name| name.ends_with(ending))
+            .expect("named when opened");
+        self.folder.stage(&self.names.remove(place + 1))
+    }
+
+    /// Companions of an earlier table go too.
+    pub fn commit(self, monitor: &Monitor) -> Result<(), Error> {
+        monitor.check()?;
+        let table = self.folder.path_of(&self.names[0]);
+        self.folder.commit(&self.names[1..].iter().map(String::as_str).collect::<Vec<_>>())?;
+        monitor.note(format!("Wrote {}.", table.display()));
+        Ok(())
     }
 }
 

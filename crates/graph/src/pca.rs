@@ -47,6 +47,41 @@ pub fn principal_components(matrix: &Csr, count: usize, centring: Centring) -> A
     scores
 }
 
+/// Principal axes, on which any cell can be placed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pca {
+    /// Each feature's mean.
+    pub means: Array1<f32>,
+    /// Features × components, orthonormal.
+    pub axes: Array2<f32>,
+}
+
+impl Pca {
+    /// The first `count` axes, at most 50. There are fewer if the matrix has a lower rank.
+    pub fn new(matrix: &Csr, count: usize) -> Self {
+        let found = principal_components(matrix, count, Centring::Columns);
+        let mut scores = Array2::zeros((found.nrows(), WIDTH));
+        scores.slice_mut(s![.., ..found.ncols()]).assign(&found);
+        let axes = orthonormal(transposed_product(matrix, &scores));
+        let rank = axes
+            .columns()
+            .into_iter()
+            .take(found.ncols())
+            .take_while(|axis| axis.dot(axis) > 0.5)
+            .count();
+        let means = matrix
+            .column_sums(f64::from)
+            .into_iter()
+            .map(|sum| (sum / found.nrows() as f64) as f32);
+        Self { means: means.collect(), axes: axes.slice(s![.., ..rank.max(1)]).to_owned() }
+    }
+
+    /// The coordinates of some cells.
+    pub fn place(&self, cells: ArrayView2<f32>) -> Array2<f32> {
+        cells.dot(&self.axes) - self.means.dot(&self.axes)
+    }
+}
+
 fn lanes(array: &Array2<f32>) -> &[[f32; WIDTH]] {
     array.as_slice().expect("made in standard layout").as_chunks().0
 }

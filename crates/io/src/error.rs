@@ -38,14 +38,18 @@ pub enum IoError {
     Exists { path: PathBuf },
     #[error("another run is writing to {}; wait for it, or choose another output folder", path.display())]
     Busy { path: PathBuf },
+    #[error("the output would take about {:.1} GB, and {} has {:.1} GB free; ask for fewer genes or cells, or write elsewhere", needed / 1e9, path.display(), free / 1e9)]
+    NoRoom { path: PathBuf, needed: f64, free: f64 },
 }
 
 impl IoError {
-    pub(crate) fn reading(path: &Path) -> impl Fn(std::io::Error) -> Self {
+    /// Names the file that could not be read.
+    pub fn reading(path: &Path) -> impl Fn(std::io::Error) -> Self {
         |source| Self::Read { path: path.into(), source }
     }
 
-    pub(crate) fn writing<E: ToString>(path: &Path) -> impl Fn(E) -> Self {
+    /// Names the file that could not be written.
+    pub fn writing<E: ToString>(path: &Path) -> impl Fn(E) -> Self {
         |reason| Self::Write { path: path.into(), reason: reason.to_string() }
     }
 

@@ -12,6 +12,7 @@ const LOCK: &str = "lock";
 #[derive(Debug)]
 pub struct OutputFolder {
     path: PathBuf,
+    staging: PathBuf,
     /// The folders made for it, deepest first.
     created: Vec<PathBuf>,
     staged: Vec<String>,
@@ -21,16 +22,36 @@ pub struct OutputFolder {
 impl OutputFolder {
     /// Makes the folder if need be. Unless `replace`, none of `names` may exist in it.
     pub fn open(path: &Path, names: &[&str], replace: bool) -> Result<Self, IoError> {
+        Self::open_with(path, STAGING, names, replace)
+    }
+
+    /// As [`open`](Self::open), for a few files in a folder that other runs may write to as well.
+    /// It locks only the first of `names`.
+    pub fn open_shared(path: &Path, names: &[&str], replace: bool) -> Result<Self, IoError> {
+        Self::open_with(
+            path,
+            &format!("{STAGING}-{}", names.first().unwrap_or(&"")),
+            names,
+            replace,
+        )
+    }
+
+    fn open_with(
+        path: &Path,
+        staging: &str,
+        names: &[&str],
+        replace: bool,
+    ) -> Result<Self, IoError> {
         let missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
         let created = path.ancestors().take_while(missing).map(PathBuf::from).collect();
-        let staging = path.join(STAGING);
+        let staging = path.join(staging);
         let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join(LOCK)));
         let lock = lock.map_err(IoError::writing(path))?;
         // Some cluster file systems have no locks; only a lock that is held stops the run.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(IoError::Busy { path: path.into() });
         }
-        let folder = Self { path: path.into(), created, staged: Vec::new(), _lock: lock };
+        let folder = Self { path: path.into(), staging, created, staged: Vec::new(), _lock: lock };
         match names
             .iter()
             .map(|name| path.join(name))
@@ -42,6 +63,16 @@ impl OutputFolder {
         }
     }
 
+    /// Fails if the disk has no room for about this many bytes.
+    pub fn check_room(&self, needed: f64) -> Result<(), IoError> {
+        match fs4::available_space(&self.staging).map(|free| free as f64) {
+            Ok(free) if free < needed => {
+                Err(IoError::NoRoom { path: self.staging.with_file_name("."), needed, free })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The final place of a file.
     pub fn path_of(&self, name: &str) -> PathBuf {
         self.path.join(name)
@@ -49,7 +80,7 @@ impl OutputFolder {
 
     /// A folder for temporary files, which goes when this does.
     pub fn scratch(&self) -> PathBuf {
-        self.path.join(STAGING)
+        self.staging.clone()
     }
 
     /// Where to write a file that [`commit`](Self::commit) will give this name, which may be in a subfolder.
@@ -94,6 +125,16 @@ impl OutputFolder {
         file.is_some() && names.iter().any(|name| self.path_of(name).canonicalize().ok() == file)
     }
 
+    /// Commits, and removes those of `names` that were not staged.
+    pub fn commit_only(self, names: &[&str]) -> Result<(), IoError> {
+        let outdated: Vec<&str> = names
+            .iter()
+            .copied()
+            .filter(|name| !self.staged.iter().any(|staged| staged == name))
+            .collect();
+        self.commit(&outdated)
+    }
+
     /// Removes a file from the folder, if it is there.
     pub fn remove(&self, name: &str) -> std::io::Result<()> {
         match fs::remove_file(self.path.join(name)) {
@@ -106,7 +147,7 @@ impl OutputFolder {
 impl Drop for OutputFolder {
     fn drop(&mut self) {
         // What cannot be removed now is hidden, and the next run clears it.
-        _ = fs::remove_dir_all(self.path.join(STAGING));
+        _ = fs::remove_dir_all(&self.staging);
         self.created.iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
 }

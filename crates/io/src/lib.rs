@@ -24,7 +24,7 @@ mod text;
 
 pub use anndata::{AnnData, AnnDataWriter, Axis, Moved, RowWriter};
 pub use column::Column;
-pub use csv_writer::write_csv;
+pub use csv_writer::{Field, TableWriter, write_csv};
 pub use error::IoError;
 pub use folder::OutputFolder;
 pub use formats::{Contents, read_matrix};

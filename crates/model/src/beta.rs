@@ -37,6 +37,14 @@ impl Beta {
         }
     }
 
+    /// The value below which this `share` of the samples lie.
+    pub fn quantile(self, share: f64) -> f64 {
+        match self.is_valid() {
+            true => share.inv_inc_beta(self.alpha, self.beta, self.alpha.ln_beta(self.beta)),
+            false => f64::NAN,
+        }
+    }
+
     /// The derivatives of a sample `t` by α and β at a fixed quantile (Figurnov et al. 2018).
     pub fn sample_gradient(self, t: f64) -> [f64; 2] {
         let Self { alpha: a, beta: b } = self;

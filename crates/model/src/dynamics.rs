@@ -8,10 +8,11 @@ use dynavelo_core::random::Generator;
 use dynavelo_ode::OdeError;
 use ndarray::Array2;
 
+use crate::network::ENCODER;
 use crate::{Draw, Integrator, Member, Method, Model, ModelError, Outputs, Posterior};
 
-/// A roll-out is longer than most cells' own time, so it takes more steps per unit than they do.
-const FEWEST_STEPS_PER_UNIT: usize = 8;
+/// A roll-out is longer than most cells' own time, for which the stored steps were chosen.
+const FEWEST_STEPS_PER_UNIT: usize = 16;
 const LONGEST_COURSE: f32 = 100.0;
 
 impl From<ModelError> for DynamicsError {
@@ -26,6 +27,11 @@ impl<B: Backend> Member<B> {
         Ok(self.decode(self.integrator.solve(&self.network, draw)?))
     }
 
+    /// As [`flow`](Self::flow), with the working steps.
+    pub fn working_flow(&self, draw: Draw<B>) -> Result<Outputs<B>, OdeError> {
+        Ok(self.decode(self.working.solve(&self.network, draw)?))
+    }
+
     pub(crate) fn decode(&self, latent: Rows<B>) -> Outputs<B> {
         let mut outputs = self.network.decode(latent);
         for decoded in outputs.decoded.iter_mut().filter(|_| self.speed != 1.0) {
@@ -34,8 +40,12 @@ impl<B: Backend> Member<B> {
         outputs
     }
 
-    pub(crate) fn upload(&self, inputs: &[Array2<f32>]) -> Result<Vec<Rows<B>>, ModelError> {
-        let features = self.network.architecture().features();
+    /// `features` are the widths that `inputs` must have.
+    pub(crate) fn upload(
+        &self,
+        inputs: &[Array2<f32>],
+        features: &[usize],
+    ) -> Result<Vec<Rows<B>>, ModelError> {
         DataError::check_length("the list of modalities", inputs.len(), features.len())?;
         for (input, features) in inputs.iter().zip(features) {
             DataError::check_length("a row of the input", input.ncols(), *features)?;
@@ -52,7 +62,7 @@ impl<B: Backend> Member<B> {
     }
 
     fn encode(&self, inputs: &[Array2<f32>]) -> Result<Posterior<B>, ModelError> {
-        Ok(self.network.encode(&self.upload(inputs)?))
+        Ok(self.network.encode(&self.upload(inputs, self.network.architecture().features())?))
     }
 }
 
@@ -78,6 +88,27 @@ impl<B: Backend> Dynamics for Model<B> {
         let member = &self.members[member];
         let draw = member.encode(inputs)?.mean();
         Ok(snapshot(member.flow(draw.clone()).map_err(ModelError::from)?, draw.time))
+    }
+
+    fn encoders(&self, member: usize) -> Option<Vec<Array2<f32>>> {
+        let network = &self.members[member].network;
+        let weight = |modality| host::to_array(network.layer(modality, ENCODER)[0].clone());
+        Some((0..self.architecture().latent().len()).map(weight).collect())
+    }
+
+    fn observe_codes(
+        &self,
+        member: usize,
+        codes: &[Array2<f32>],
+        draws: Option<&mut [Generator]>,
+    ) -> Result<Snapshot, DynamicsError> {
+        let member = &self.members[member];
+        let widths: Vec<usize> =
+            self.architecture().latent().iter().map(|latent| 2 * latent).collect();
+        let posterior = member.network.posterior(&member.upload(codes, &widths)?);
+        let draw = draws
+            .map_or_else(|| posterior.mean(), |generators| posterior.coupled_sample(generators));
+        Ok(snapshot(member.working_flow(draw.clone()).map_err(ModelError::from)?, draw.time))
     }
 }
 
@@ -117,7 +148,7 @@ impl<B: Backend> RollOut for Model<B> {
                 )
             }
         };
-        let steps = length * (2 * member.integrator.steps()).max(FEWEST_STEPS_PER_UNIT) as f32;
+        let steps = length * member.integrator.steps().max(FEWEST_STEPS_PER_UNIT) as f32;
         let fractions: Vec<f64> =
             (0..points).map(|point| point as f64 / (points - 1).max(1) as f64).collect();
         let path = Integrator::uniform(Method::Tsit5, steps.ceil() as usize).path(

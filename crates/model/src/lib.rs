@@ -14,6 +14,7 @@ pub mod beta;
 mod dynamics;
 mod elbo;
 mod error;
+mod jacobian;
 pub mod loss;
 mod model;
 mod network;

@@ -3,7 +3,7 @@
 mod anchored;
 mod terms;
 
-pub use anchored::{Ancestors, AnchoredTime, CarriedVelocity, Descendants};
+pub use anchored::{Acceleration, Ancestors, AnchoredTime, CarriedVelocity, Descendants};
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Rows;

@@ -8,8 +8,10 @@ use crate::{Architecture, Integrator, ModelError, Network};
 pub struct Member<B: Backend> {
     /// The parameters.
     pub network: Network<B>,
-    /// The solver and steps that all its predictions use.
+    /// The solver and steps for each cell's best estimate.
     pub integrator: Integrator,
+    /// Those for work of many solves a cell: posterior samples, edits and derivatives.
+    pub working: Integrator,
     /// The factor on its velocities that puts it on its ensemble's scale of speed.
     pub speed: f32,
 }
@@ -38,7 +40,14 @@ impl<B: Backend> Model<B> {
 
     /// Predicts with this solver and these steps, in place of the stored ones.
     pub fn set_integrator(&mut self, integrator: &Integrator) {
-        self.members.iter_mut().for_each(|member| member.integrator = integrator.clone());
+        self.members.iter_mut().for_each(|member| {
+            (member.integrator, member.working) = (integrator.clone(), integrator.clone())
+        });
+    }
+
+    /// Takes the steps of the best estimates for samples, edits and derivatives too. That is slower.
+    pub fn use_precise_steps(&mut self) {
+        self.members.iter_mut().for_each(|member| member.working = member.integrator.clone());
     }
 
     /// The names of each modality's features. The authors' files have none.

@@ -38,13 +38,13 @@ pub struct Decoded<B: Backend> {
 }
 
 // Positions among a modality's layers, and among those that follow the modalities'.
-const ENCODER: usize = 0;
-const DECODER: usize = 1;
-const START: usize = 2;
+pub(crate) const ENCODER: usize = 0;
+pub(crate) const DECODER: usize = 1;
+pub(crate) const START: usize = 2;
 const LAYERS_PER_MODALITY: usize = 3;
-const CLOCK: usize = 0;
-const FIELD_HIDDEN: usize = 1;
-const FIELD_OUTPUT: usize = 2;
+pub(crate) const CLOCK: usize = 0;
+pub(crate) const FIELD_HIDDEN: usize = 1;
+pub(crate) const FIELD_OUTPUT: usize = 2;
 
 impl<B: Backend> Network<B> {
     pub(crate) fn new(architecture: Architecture, parameters: Vec<Rows<B>>) -> Self {
@@ -76,16 +76,29 @@ impl<B: Backend> Network<B> {
 
     /// Each cell's posterior over its start and its time.
     pub fn encode(&self, inputs: &[Rows<B>]) -> Posterior<B> {
+        self.posterior(&self.codes(inputs))
+    }
+
+    /// The encoders' outputs before their biases: all that the network keeps of its input.
+    pub(crate) fn codes(&self, inputs: &[Rows<B>]) -> Vec<Rows<B>> {
+        let code = |(modality, input): (usize, &Rows<B>)| {
+            ops::matmul(input.clone(), self.layer(modality, ENCODER)[0].clone())
+        };
+        inputs.iter().enumerate().map(code).collect()
+    }
+
+    pub(crate) fn posterior(&self, codes: &[Rows<B>]) -> Posterior<B> {
         let (mut means, mut spreads, mut times) = (Vec::new(), Vec::new(), Vec::new());
-        for (modality, input) in inputs.iter().enumerate() {
-            let [state, time] = halves(ops::gelu(self.linear(modality, ENCODER, input.clone())));
+        for (modality, code) in codes.iter().enumerate() {
+            let [state, time] =
+                halves(ops::gelu(code.clone() + self.layer(modality, ENCODER)[1].clone()));
             let [mean, spread] = halves(self.linear(modality, START, state));
             means.push(mean);
             spreads.push(spread);
             times.push(time);
         }
         let [alpha, beta] =
-            halves(ops::softplus(self.linear(inputs.len(), CLOCK, Rows::cat(times, 1))));
+            halves(ops::softplus(self.linear(codes.len(), CLOCK, Rows::cat(times, 1))));
         let start_std = ops::softplus(Rows::cat(spreads, 1));
         Posterior { start_mean: Rows::cat(means, 1), start_std, alpha, beta }
     }
@@ -151,11 +164,11 @@ impl<B: Backend> Network<B> {
         Ok(self.decode(integrator.solve(self, draw)?))
     }
 
-    fn layer(&self, modality: usize, position: usize) -> &[Rows<B>; 2] {
+    pub(crate) fn layer(&self, modality: usize, position: usize) -> &[Rows<B>; 2] {
         &self.parameters.as_chunks().0[modality * LAYERS_PER_MODALITY + position]
     }
 
-    fn linear(&self, modality: usize, position: usize, input: Rows<B>) -> Rows<B> {
+    pub(crate) fn linear(&self, modality: usize, position: usize, input: Rows<B>) -> Rows<B> {
         let [weight, bias] = self.layer(modality, position).clone();
         ops::linear(input, weight, bias)
     }
@@ -167,7 +180,7 @@ impl<B: Backend> Field<B> for Network<B> {
     }
 }
 
-fn halves<B: Backend>(joint: Rows<B>) -> [Rows<B>; 2] {
+pub(crate) fn halves<B: Backend>(joint: Rows<B>) -> [Rows<B>; 2] {
     let width = joint.dims()[1] / 2;
     [joint.clone().narrow(1, 0, width), joint.narrow(1, width, width)]
 }

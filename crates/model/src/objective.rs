@@ -55,6 +55,7 @@ impl<B: Backend> BatchLoss<'_, B> {
             let mut fractions: Vec<f64> =
                 self.loss.terms.iter().flat_map(|(_, term)| term.waypoints(seed)).collect();
             fractions.sort_by(f64::total_cmp);
+            fractions.dedup();
             let path = integrator.path(&network, draw.clone(), &fractions)?;
             let (outputs, waypoints) =
                 (network.decode(path.end), fractions.into_iter().zip(path.dense).collect());

@@ -37,6 +37,20 @@ impl<B: Backend> Posterior<B> {
 
     /// One sample for each cell, from that cell's generator. Gradients pass through it.
     pub fn sample(&self, generators: &mut [Generator]) -> Draw<B> {
+        self.draw(generators, |beta, generator| beta.sample(generator))
+    }
+
+    /// As [`sample`](Self::sample), but slower, and with the same generators a small change in
+    /// the posterior always makes a small change in the sample.
+    pub fn coupled_sample(&self, generators: &mut [Generator]) -> Draw<B> {
+        self.draw(generators, |beta, generator| beta.quantile(generator.random()))
+    }
+
+    fn draw(
+        &self,
+        generators: &mut [Generator],
+        time: impl Fn(Beta, &mut Generator) -> f64,
+    ) -> Draw<B> {
         let shape = self.start_mean.dims();
         let mut noise = Vec::with_capacity(shape[0] * shape[1]);
         for generator in generators.iter_mut() {
@@ -45,7 +59,7 @@ impl<B: Backend> Posterior<B> {
         let noise = host::upload(noise, shape, &self.start_mean.device());
         let tracked = B::ad_enabled(&self.alpha.device());
         let time = self.of_time(|cell, beta| {
-            let time = beta.sample(&mut generators[cell]);
+            let time = time(beta, &mut generators[cell]);
             (time, if tracked { beta.sample_gradient(time) } else { [0.0; 2] })
         });
         Draw { start: self.start_mean.clone() + self.start_std.clone() * noise, time }

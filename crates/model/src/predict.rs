@@ -155,7 +155,7 @@ impl<B: Backend> Member<B> {
         } else {
             let mut generators: Vec<_> =
                 padded.iter().map(|cell| seed.named(data.cell_name(*cell)).generator()).collect();
-            let mut sample = || self.flow(posterior.sample(&mut generators)).map(listed);
+            let mut sample = || self.working_flow(posterior.sample(&mut generators)).map(listed);
             let mut moments: Vec<_> = sample()?.map(Moments::new).collect();
             for _ in 1..samples {
                 moments.iter_mut().zip(sample()?).for_each(|(moments, value)| moments.push(value));

@@ -9,7 +9,7 @@ use dynavelo_train::{Pace, TrainError, TrainSettings};
 use serde::{Deserialize, Serialize};
 
 use crate::loss::{
-    Ancestors, AnchoredTime, CarriedVelocity, Consistency, Descendants, GuideCosine,
+    Acceleration, Ancestors, AnchoredTime, CarriedVelocity, Consistency, Descendants, GuideCosine,
     Reconstruction, StartDivergence, TimeDivergence,
 };
 use crate::{Loss, ModelError, Sizes};
@@ -88,6 +88,8 @@ pub struct AnchoredWeights {
     pub ancestors: f64,
     /// For [`Descendants`].
     pub descendants: f64,
+    /// For [`Acceleration`].
+    pub acceleration: f64,
     /// For [`AnchoredTime`].
     pub time: f64,
     /// For [`StartDivergence`].
@@ -96,7 +98,14 @@ pub struct AnchoredWeights {
 
 impl Default for AnchoredWeights {
     fn default() -> Self {
-        Self { velocity: 1e4, ancestors: 50.0, descendants: 50.0, time: 1e3, kl: 30.0 }
+        Self {
+            velocity: 1e4,
+            ancestors: 50.0,
+            descendants: 50.0,
+            acceleration: 0.02,
+            time: 1e3,
+            kl: 30.0,
+        }
     }
 }
 
@@ -142,6 +151,7 @@ impl<B: Backend> Loss<B> {
         Ok(loss
             .with(weights.ancestors, Ancestors(anchors.clone()))
             .with(weights.descendants, Descendants(anchors.clone()))
+            .with(weights.acceleration, Acceleration)
             .with(weights.kl, StartDivergence)
             .with(weights.time, AnchoredTime(anchors.clone())))
     }

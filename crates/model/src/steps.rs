@@ -20,6 +20,8 @@ const MOST_ATTEMPTS: usize = 400;
 const TRAINING_TOLERANCE: f64 = 1e-2;
 /// The largest error in any coordinate: a quarter of the promised 1e-3, as only some cells are probed.
 const PREDICTION_ERROR: f32 = 2.5e-4;
+/// The root mean square error of velocities, as a share of their own. Two seeds differ by far more.
+const WORKING_ERROR: f32 = 0.01;
 const PREDICTION_TOLERANCES: [f64; 7] = [1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6];
 
 /// A solver with its steps.
@@ -43,7 +45,7 @@ pub enum Method {
 }
 
 impl Method {
-    fn tableau(self) -> &'static Tableau {
+    pub(crate) fn tableau(self) -> &'static Tableau {
         match self {
             Self::Euler => &EULER,
             Self::Rk4 => &RK4,
@@ -109,6 +111,33 @@ impl Integrator {
                 return Ok(integrator);
             }
         }
+    }
+
+    /// The fewest RK4 steps whose velocities are close to those of these steps, if that is less work.
+    pub(crate) fn coarsened<B: Backend>(
+        &self,
+        network: &Network<B>,
+        draw: &Draw<B>,
+    ) -> Result<Self, OdeError> {
+        let velocities = |integrator: &Self| {
+            let decoded = network.flow(draw.clone(), integrator)?.decoded;
+            Ok::<_, OdeError>(decoded.into_iter().map(|part| part.velocity).collect::<Vec<_>>())
+        };
+        let size =
+            |rows: Rows<B>| host::download(rows.square().sum_dim(1)).iter().sum::<f32>().sqrt();
+        let precise = velocities(self)?;
+        let is_close = |coarse: Vec<Rows<B>>| {
+            let mut pairs = coarse.into_iter().zip(precise.iter().cloned());
+            pairs.all(|(coarse, precise)| {
+                size(coarse - precise.clone()) <= WORKING_ERROR * size(precise)
+            })
+        };
+        let mut cheaper = (1..)
+            .take_while(|steps| 4 * steps < 6 * self.steps())
+            .map(|steps| Self::uniform(Method::Rk4, steps));
+        Ok(cheaper
+            .find(|coarse| velocities(coarse).is_ok_and(is_close))
+            .unwrap_or_else(|| self.clone()))
     }
 
     fn controlled<B: Backend>(

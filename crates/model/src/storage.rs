@@ -30,6 +30,8 @@ pub(crate) struct StoredMember {
     pub integrator: Integrator,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speed: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working: Option<Integrator>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,7 +61,7 @@ impl<B: Backend> Model<B> {
             network_of(&read_pytorch(path, "model_state_dict")?, device).map_err(damaged)?;
         let integrator = Integrator::for_prediction(&network, &wide_draw(&network))?;
         Ok(Self {
-            members: vec![Member { network, integrator, speed: 1.0 }],
+            members: vec![Member { network, working: integrator.clone(), integrator, speed: 1.0 }],
             features: None,
             motif_sources: None,
             settings: serde_json::Value::Null,
@@ -70,6 +72,7 @@ impl<B: Backend> Model<B> {
         let stored = |member: &Member<B>| StoredMember {
             integrator: member.integrator.clone(),
             speed: (self.members.len() > 1).then_some(member.speed),
+            working: (member.working != member.integrator).then(|| member.working.clone()),
         };
         let description = Description {
             features: self.features.clone(),
@@ -91,9 +94,10 @@ impl<B: Backend> Model<B> {
     ) -> Result<Self, String> {
         let Description { features, motif_sources, settings, members, .. } =
             checkpoint.description.clone();
-        let member = |(index, StoredMember { integrator, speed })| {
+        let member = |(index, StoredMember { integrator, speed, working })| {
             let network = network_of(&within(&member_prefix(index), &checkpoint.tensors), device)?;
-            Ok(Member { network, integrator, speed: speed.unwrap_or(1.0) })
+            let working = working.unwrap_or_else(|| integrator.clone());
+            Ok(Member { network, integrator, working, speed: speed.unwrap_or(1.0) })
         };
         let members =
             members.into_iter().enumerate().map(member).collect::<Result<Vec<_>, String>>()?;

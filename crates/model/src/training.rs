@@ -167,6 +167,7 @@ impl<'a, B: Backend> Training<'a, B> {
             let draw =
                 Draw { start: both(mean.start, sample.start), time: both(mean.time, sample.time) };
             member.integrator = Integrator::for_prediction(&member.network, &draw)?;
+            member.working = member.integrator.coarsened(&member.network, &draw)?;
             let velocity = member.flow(posterior.mean())?.decoded.remove(0).velocity;
             let squares = mean_of(host::download(velocity.square().sum_dim(1)));
             Ok(squares.sqrt().max(1e-12))
@@ -254,6 +255,7 @@ impl<'a, B: Backend> Training<'a, B> {
         Member {
             network: self.objective.network(&self.state.best),
             integrator: self.integrators[1].clone(),
+            working: self.integrators[1].clone(),
             speed: 1.0,
         }
     }

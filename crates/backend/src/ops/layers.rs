@@ -24,6 +24,20 @@ pub fn gelu<B: Backend>(input: Rows<B>) -> Rows<B> {
     input * erf.add_scalar(1.0).mul_scalar(0.5)
 }
 
+/// The derivative of [`gelu`].
+pub fn gelu_slope<B: Backend>(input: Rows<B>) -> Rows<B> {
+    let below =
+        input.clone().div_scalar(std::f64::consts::SQRT_2).erf().add_scalar(1.0).mul_scalar(0.5);
+    let density = input
+        .clone()
+        .square()
+        .mul_scalar(-0.5)
+        .clamp_min(-40.0)
+        .exp()
+        .div_scalar(std::f64::consts::TAU.sqrt());
+    below + input * density
+}
+
 /// `ln(1 + exp(input))`, without overflow.
 pub fn softplus<B: Backend>(input: Rows<B>) -> Rows<B> {
     const LINEAR_ABOVE: f32 = 20.0;

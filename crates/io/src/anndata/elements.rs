@@ -118,6 +118,8 @@ pub fn sparse(parent: &H5Group, name: &str, matrix: &Csr) -> Result<()> {
 /// A dense matrix in a file, which is filled a few rows at a time.
 pub struct RowWriter {
     pub(super) dataset: H5Dataset,
+    /// The shape of a row.
+    pub(super) slab: Vec<u64>,
     pub(super) path: PathBuf,
 }
 
@@ -135,7 +137,9 @@ impl RowWriter {
                 .split_off(..run.len() * width)
                 .ok_or("there are too few rows")
                 .map_err(IoError::writing(&self.path))?;
-            let (starts, counts) = ([run[0] as u64, 0], [run.len() as u64, width as u64]);
+            let counts = [&[run.len() as u64], &self.slab[..]].concat();
+            let mut starts = vec![0; counts.len()];
+            starts[0] = run[0] as u64;
             self.dataset
                 .write_slice(&starts, &counts, values)
                 .map_err(IoError::writing(&self.path))?;

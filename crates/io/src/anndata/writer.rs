@@ -148,10 +148,19 @@ impl AnnDataWriter {
 
     /// Adds a dense matrix that is to be filled before [`finish`](Self::finish).
     pub fn rows(&mut self, key: &str, width: usize) -> Result<RowWriter, IoError> {
-        let shape = [self.shape[usize::from(key.starts_with("varm/"))], width];
+        self.slabs(key, &[width])
+    }
+
+    /// As [`rows`](Self::rows), for an array in which each row has this shape.
+    pub fn slabs(&mut self, key: &str, slab: &[usize]) -> Result<RowWriter, IoError> {
+        let shape = [&[self.shape[usize::from(key.starts_with("varm/"))]], slab].concat();
         let dataset =
             self.add(key, |slot, name| elements::empty_array::<f32>(slot, name, &shape))?;
-        Ok(RowWriter { dataset, path: self.path.clone() })
+        Ok(RowWriter {
+            dataset,
+            slab: slab.iter().map(|size| *size as u64).collect(),
+            path: self.path.clone(),
+        })
     }
 
     /// Adds an annotation column.

@@ -157,6 +157,41 @@ impl<B: Backend> LossTerm<B> for Descendants {
     }
 }
 
+/// The squared acceleration of the latent state, at the start, on the way and at the end.
+///
+/// Without it the field takes fast detours that no decoder sees, and needs many solver steps.
+#[derive(Clone, Copy, Debug)]
+pub struct Acceleration;
+
+impl Acceleration {
+    /// The time over which the velocity's change is taken.
+    const LAG: f32 = 0.05;
+}
+
+impl<B: Backend> LossTerm<B> for Acceleration {
+    fn name(&self) -> String {
+        "acceleration".into()
+    }
+
+    fn waypoints(&self, seed: Seed) -> Vec<f64> {
+        vec![waypoint(seed)]
+    }
+
+    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+        let on_the_way = pass.waypoint(waypoint(pass.seed)).expect("asked for");
+        let places = [pass.draw.start.clone(), on_the_way, pass.outputs.latent.clone()];
+        let third = |index: usize| index * pass.cells.len() / 3;
+        let parts = (0..).zip(places).filter(|(index, _)| third(index + 1) > third(*index));
+        let parts = parts
+            .map(|(index, latent)| latent.narrow(0, third(index), third(index + 1) - third(index)));
+        let latent = Rows::cat(parts.collect(), 0);
+        let now = pass.network.latent_velocity(latent.clone());
+        let later = pass.network.latent_velocity(latent + now.clone().mul_scalar(Self::LAG));
+        let change = (later - now).div_scalar(Self::LAG);
+        ops::squared_distance(change.clone(), change.zeros_like())
+    }
+}
+
 /// The divergence of t from a beta distribution around the cell's place along the guide.
 #[derive(Clone, Debug)]
 pub struct AnchoredTime(pub Arc<Anchors>);

@@ -1,0 +1,26 @@
+//! Jobs on result folders.
+
+mod compare;
+mod edges;
+mod fates;
+mod graphml;
+mod grn;
+mod matrices;
+mod perturb;
+mod perturbed_cells;
+mod rescue;
+mod scoring;
+mod trajectory;
+
+pub use compare::compare;
+pub use edges::{EdgesJob, edges};
+pub use grn::{GrnJob, GrnMethod, grn, grn_changes};
+pub(crate) use matrices::key_part;
+pub use perturb::{PerturbJob, Shard, perturb};
+pub use rescue::{RescueJob, rescue};
+pub use trajectory::{TrajectoryJob, trajectory};
+
+/// A larger table has only its strongest rows, and comes with an .h5ad file of everything.
+const MOST_ROWS: usize = 5_000_000;
+/// A generous size for a row of a table.
+const ROW_BYTES: f64 = 120.0;

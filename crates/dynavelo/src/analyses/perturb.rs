@@ -1,0 +1,454 @@
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use dynavelo_core::random::Seed;
+use dynavelo_core::stats::keep_largest;
+use dynavelo_core::{Features, Kind};
+use dynavelo_grn::Regression;
+use dynavelo_io::{Axis, Field, OutputFolder, TableWriter, fields};
+use dynavelo_perturb::t_test::PTables;
+use dynavelo_perturb::{
+    Agreement, Calls, Draws, Effects, Level, Levels, Perturbation, Profile, SIGNIFICANCE, Screen,
+};
+use ndarray::{Array1, Array2, s};
+use rayon::prelude::*;
+
+use super::compare::shared_profiles;
+use super::grn::feature_fields;
+use super::matrices::{categories, over_features};
+use super::scoring::Scales;
+use super::{MOST_ROWS, ROW_BYTES, perturbed_cells};
+use crate::selection::combinations;
+use crate::{Analysis, Error, Monitor, Output};
+
+pub(crate) const FILES: [&str; 6] = [
+    "effects.csv",
+    "summary.csv",
+    "agreement.csv",
+    "effects.h5ad",
+    "cells.h5ad",
+    "fate_shifts.csv",
+];
+pub(crate) const LAYERS: [&str; 4] = ["delta_velocity", "delta_state", "network_change", "p_adj"];
+/// With more perturbations than this, none gets arrows or fates.
+const MOST_MAPPED: usize = 20;
+const MOST_PERTURBATIONS: usize = 100_000;
+
+/// One of several equal slices of a screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    pub number: usize,
+    /// How many there are.
+    pub count: usize,
+}
+
+/// All that [`perturb`] needs besides its samples.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PerturbJob {
+    /// `tfs`, `all`, names separated by commas, or a file of names. `A+B` is both at once.
+    pub genes: String,
+    /// Whether to add every pair of them.
+    pub pairs: bool,
+    /// How far they are moved. Default: a knock-out.
+    pub level: Level,
+    /// The only kind of feature to move.
+    pub only: Option<Kind>,
+    /// The only cell type to edit.
+    pub group: Option<String>,
+    /// Posterior samples per cell; zero, the default, for the best estimates.
+    pub samples: usize,
+    /// Fixes those samples.
+    pub seed: u64,
+    /// Whether up to 20 perturbations get arrows and fate shifts. Default true.
+    pub arrows: bool,
+    /// Whether to write every feature's change in every cell.
+    pub per_cell: bool,
+    /// The slice of the screen to do, if not all.
+    pub shard: Option<Shard>,
+    /// The folder to write.
+    pub output: Output,
+}
+
+impl PerturbJob {
+    /// Knock-outs of `genes` in all cells.
+    pub fn new(genes: &str, folder: impl Into<PathBuf>) -> Self {
+        let (genes, level, output) = (genes.into(), Level::Dose(0.0), folder.into().into());
+        Self {
+            genes,
+            pairs: false,
+            level,
+            only: None,
+            group: None,
+            samples: 0,
+            seed: 0,
+            arrows: true,
+            per_cell: false,
+            shard: None,
+            output,
+        }
+    }
+
+    fn targets(&self, features: &Features) -> Result<Vec<Vec<usize>>, Error> {
+        let mut targets = combinations(features, &self.genes)?;
+        let count = targets.len();
+        if self.pairs && count * (count + 1) / 2 > MOST_PERTURBATIONS {
+            return Err(Error::Settings(
+                "that makes more than 100,000 pairs; screen single genes first, and pair a shortlist",
+            ));
+        }
+        for (first, second) in (0..count)
+            .flat_map(|first| (first + 1..count).map(move |second| (first, second)))
+            .take_while(|_| self.pairs)
+        {
+            targets.push([&targets[first][..], &targets[second]].concat());
+        }
+        Ok(targets)
+    }
+}
+
+/// Perturbations at a time, so that their sums take about 100 MB.
+pub(super) fn batch_size(analysis: &Analysis) -> usize {
+    (2_000_000 / (analysis.features.count() * (analysis.groups.names().len() + 1))).clamp(1, 128)
+}
+
+/// One perturbation's results, as groups × features.
+struct Outcome {
+    /// As [`LAYERS`].
+    layers: [Array2<f32>; 4],
+    calls: Vec<Calls>,
+    /// For a combination, its change in velocity less the sum of its parts'.
+    excess: Option<Array2<f32>>,
+}
+
+/// Writes what the model makes of perturbations (equations 17 and 18), and how well that matches any `observed` animals.
+pub fn perturb(
+    analysis: &Analysis,
+    observed: &[Analysis],
+    job: &PerturbJob,
+    monitor: &Monitor,
+) -> Result<(), Error> {
+    let (features, fitted) = (&analysis.features, analysis.fitted());
+    let mut folder = OutputFolder::open_shared(&job.output.folder, &FILES, job.output.force)?;
+    let (all_targets, levels) = (job.targets(features)?, Levels::new(fitted, job.level)?);
+    let Shard { number, count } = job.shard.unwrap_or(Shard { number: 1, count: 1 });
+    if !(1..=count).contains(&number) || count > all_targets.len() {
+        return Err(Error::Settings(
+            "a shard is written NUMBER/COUNT, from 1/COUNT on, with no more shards than perturbations",
+        ));
+    }
+    let targets =
+        &all_targets[(number - 1) * all_targets.len() / count..number * all_targets.len() / count];
+    let group = job.group.as_ref().map(|name| analysis.groups.find(name)).transpose()?;
+    let perturbation =
+        |targets: &[usize]| Perturbation { group, ..levels.perturbation(targets, job.only) };
+    let perturbations: Vec<Perturbation> =
+        targets.iter().map(|targets| perturbation(targets)).collect();
+    if perturbations.iter().any(|perturbation| perturbation.edits.is_empty()) {
+        return Err(Error::Settings(
+            "one of the genes has no feature of the kind that --only names; choose TFs with motifs",
+        ));
+    }
+
+    let groups = dynavelo_core::with_total(fitted.parts(), |all, cells| all.extend(cells));
+    let values = groups.len() * features.count();
+    let most = (MOST_ROWS / all_targets.len()).clamp(1, values);
+    let arrays = usize::from(most < values) * LAYERS.len() * groups.len()
+        + usize::from(job.per_cell) * 2 * fitted.data.cells();
+    folder.check_room(
+        targets.len() as f64 * (ROW_BYTES * most as f64 + 4.0 * (arrays * features.count()) as f64),
+    )?;
+
+    let screen = Screen::new(fitted, Some(Draws { samples: job.samples, seed: Seed(job.seed) }));
+    if job.per_cell || (job.arrows && job.shard.is_none() && targets.len() <= MOST_MAPPED) {
+        perturbed_cells::write(&mut folder, analysis, (&screen, &perturbations), job, monitor)?;
+    }
+    monitor.stage("Preparing")?;
+    let regression = Scales::new(analysis)?.regression(&groups[groups.len() - 1].1)?;
+    let (profile, tables) = (Profile::new(fitted)?, PTables::default());
+    let parts: BTreeSet<usize> =
+        targets.iter().filter(|targets| targets.len() > 1).flatten().copied().collect();
+    let mut singles = HashMap::new();
+    for batch in Vec::from_iter(parts).chunks(batch_size(analysis)) {
+        monitor.check()?;
+        let effects =
+            screen.run(&batch.iter().map(|target| perturbation(&[*target])).collect::<Vec<_>>())?;
+        singles.extend(
+            batch.iter().copied().zip(
+                effects.iter().map(|groups| stacked(groups, |effects| effects.velocity.means())),
+            ),
+        );
+    }
+
+    let mut agreement = (!observed.is_empty())
+        .then(|| Observed::new(&mut folder, analysis, observed, monitor))
+        .transpose()?;
+    let mut whole = (most < values)
+        .then(|| start_whole(&mut folder, features, &perturbations, &profile))
+        .transpose()?;
+    let mut summary = TableWriter::create(
+        &folder.stage(FILES[1]),
+        "perturbation,group,cells,moved,rna_effect,motif_effect,delta_latent_time,significant,non_additivity",
+    )?;
+    let mut table = TableWriter::create(
+        &folder.stage(FILES[0]),
+        "perturbation,group,feature,kind,delta_velocity,p_adj,t,p,delta_state,network_change,non_additivity",
+    )?;
+    for (first, batch) in
+        (0..).step_by(batch_size(analysis)).zip(perturbations.chunks(batch_size(analysis)))
+    {
+        monitor.progress("Perturbing", first, targets.len(), String::new());
+        monitor.check()?;
+        let effects = screen.run(batch)?;
+        let outcome =
+            |((perturbation, groups), targets): ((&Perturbation, &Vec<_>), &Vec<usize>)| {
+                let mut outcome =
+                    Outcome::new(perturbation, groups, features, (&regression, &tables));
+                outcome.excess = (targets.len() > 1).then(|| {
+                    targets
+                        .iter()
+                        .fold(outcome.layers[0].clone(), |left, target| left - &singles[target])
+                });
+                outcome
+            };
+        let outcomes: Vec<Outcome> =
+            batch.par_iter().zip(&effects).zip(&targets[first..]).map(outcome).collect();
+        for (index, ((perturbation, groups), outcome)) in
+            (first..).zip(batch.iter().zip(&effects).zip(outcomes))
+        {
+            outcome.write_rows(&mut table, (&perturbation.name, groups), features, most)?;
+            outcome.write_summary(&mut summary, (perturbation, groups), &profile)?;
+            agreement
+                .iter_mut()
+                .try_for_each(|observed| observed.write(&perturbation.name, groups, &tables))?;
+            let rows: Vec<usize> = (index * groups.len()..(index + 1) * groups.len()).collect();
+            whole
+                .iter_mut()
+                .flat_map(|(_, layers)| layers)
+                .zip(&outcome.layers)
+                .try_for_each(|(layer, values)| layer.write(&rows, values.view()))?;
+        }
+    }
+    [table, summary]
+        .into_iter()
+        .chain(agreement.map(|observed| observed.table))
+        .try_for_each(TableWriter::finish)?;
+    if let Some((file, layers)) = whole {
+        drop(layers);
+        file.finish()?;
+        monitor.note(format!(
+            "{} has the {most} largest of each perturbation's {values} changes. All are in {}.",
+            FILES[0], FILES[3]
+        ));
+    }
+    let with_motif = perturbations
+        .iter()
+        .filter(|perturbation| {
+            perturbation.edits.iter().any(|edit| features.kind(edit.feature) == Kind::Motif)
+        })
+        .count();
+    monitor.check()?;
+    folder.commit_only(&FILES)?;
+    monitor.note(format!(
+        "Wrote {} perturbations to {}; {with_motif} moved a motif.",
+        targets.len(),
+        job.output.folder.display()
+    ));
+    Ok(())
+}
+
+fn stacked(groups: &[(String, Effects)], row: impl Fn(&Effects) -> Array1<f32>) -> Array2<f32> {
+    let rows: Vec<_> = groups.iter().map(|(_, effects)| row(effects)).collect();
+    ndarray::stack(ndarray::Axis(0), &rows.iter().map(|row| row.view()).collect::<Vec<_>>())
+        .expect("of one length")
+}
+
+fn start_whole(
+    folder: &mut OutputFolder,
+    features: &Features,
+    perturbations: &[Perturbation],
+    profile: &Profile,
+) -> Result<(dynavelo_io::AnnDataWriter, Vec<dynavelo_io::RowWriter>), Error> {
+    let rows = || {
+        perturbations.iter().flat_map(|perturbation| {
+            profile.groups.iter().map(|(group, _)| [perturbation.name.as_str(), group])
+        })
+    };
+    let names: Vec<String> = rows().map(|row| row.join(" in ")).collect();
+    let mut file = over_features(&folder.stage(FILES[3]), &names, features, &profile.columns)?;
+    for (part, name) in ["perturbation", "group"].into_iter().enumerate() {
+        file.column(Axis::Cells, name, &categories(rows().map(|row| row[part])))?;
+    }
+    let layers = LAYERS
+        .iter()
+        .map(|layer| file.rows(&format!("layers/{layer}"), features.count()))
+        .collect::<Result<_, _>>()?;
+    Ok((file, layers))
+}
+
+impl Outcome {
+    fn new(
+        perturbation: &Perturbation,
+        groups: &[(String, Effects)],
+        features: &Features,
+        (regression, tables): (&Regression, &PTables),
+    ) -> Self {
+        let held: Vec<usize> = perturbation.edits.iter().map(|edit| edit.feature).collect();
+        let network =
+            stacked(groups, Effects::shifts)
+                .dot(&regression.responses(
+                    &held.iter().map(|source| (*source, &held[..])).collect::<Vec<_>>(),
+                ));
+        let calls: Vec<Calls> = groups
+            .iter()
+            .map(|(_, effects)| Calls::of_changes(&effects.velocity, features, tables))
+            .collect();
+        let adjusted = Array2::from_shape_fn(network.dim(), |(group, feature)| {
+            calls[group].adjusted[feature] as f32
+        });
+        Self {
+            layers: [
+                stacked(groups, |effects| effects.velocity.means()),
+                stacked(groups, Effects::states),
+                network,
+                adjusted,
+            ],
+            calls,
+            excess: None,
+        }
+    }
+
+    fn write_rows(
+        &self,
+        table: &mut TableWriter,
+        (name, groups): (&str, &[(String, Effects)]),
+        features: &Features,
+        most: usize,
+    ) -> Result<(), Error> {
+        let [velocity, state, network, _] = &self.layers;
+        let mut kept: Vec<(usize, usize)> = ndarray::indices(velocity.dim()).into_iter().collect();
+        keep_largest(&mut kept, most, |at| velocity[*at].abs());
+        kept.sort_unstable();
+        for at @ (group, feature) in kept {
+            let (calls, excess) =
+                (&self.calls[group], self.excess.as_ref().map_or(f32::NAN, |excess| excess[at]));
+            let values = fields![
+                velocity[at],
+                calls.adjusted[feature],
+                calls.t[feature] as f32,
+                calls.p[feature],
+                state[at],
+                network[at],
+                excess
+            ];
+            table.row(
+                fields![name, &groups[group].0]
+                    .into_iter()
+                    .chain(feature_fields(features, feature))
+                    .chain(values),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_summary(
+        &self,
+        table: &mut TableWriter,
+        (perturbation, groups): (&Perturbation, &[(String, Effects)]),
+        profile: &Profile,
+    ) -> Result<(), Error> {
+        let features = &profile.features;
+        let moved: BTreeSet<&str> =
+            perturbation.edits.iter().map(|edit| features.kind(edit.feature).name()).collect();
+        let moved = Vec::from_iter(moved.into_iter().rev()).join(" and ");
+        for (group, (name, effects)) in groups.iter().enumerate() {
+            let relative = |kind| {
+                let usual: f64 = features
+                    .of_kind(kind)
+                    .map(|feature| profile.groups[group].1.velocity.mean_square(feature))
+                    .sum();
+                (self.layers[0].slice(s![group, features.of_kind(kind)]).pow2().sum()
+                    / usual as f32)
+                    .sqrt()
+            };
+            let excess = self.excess.as_ref().map_or(f32::NAN, |excess| {
+                (excess.row(group).pow2().sum() / self.layers[0].row(group).pow2().sum()).sqrt()
+            });
+            let significant =
+                self.calls[group].adjusted.iter().filter(|p| **p < SIGNIFICANCE).count();
+            table.row(fields![
+                &perturbation.name,
+                name,
+                effects.velocity.count,
+                &moved,
+                relative(Kind::Rna),
+                relative(Kind::Motif),
+                effects.time(),
+                significant,
+                excess
+            ])?;
+        }
+        Ok(())
+    }
+}
+
+/// The differential velocities of animals that really have the perturbation.
+struct Observed {
+    table: TableWriter,
+    /// Of the sample that is perturbed, cut to what they share.
+    own: Profile,
+    calls: Vec<Calls>,
+}
+
+impl Observed {
+    fn new(
+        folder: &mut OutputFolder,
+        analysis: &Analysis,
+        observed: &[Analysis],
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        let mut profiles = shared_profiles([analysis].into_iter().chain(observed), monitor)?;
+        let (own, tables) = (profiles.remove(0), PTables::default());
+        let calls = |group| {
+            Calls::between(
+                &Profile::pooled(&profiles, group).velocity,
+                &own.groups[group].1.velocity,
+                &own.features,
+                &tables,
+            )
+        };
+        let table = TableWriter::create(
+            &folder.stage(FILES[2]),
+            "perturbation,group,kind,dv_overlap_jaccard,dv_overlap_of_all,direction_agreement",
+        )?;
+        Ok(Self { table, calls: (0..own.groups.len()).map(calls).collect(), own })
+    }
+
+    fn write(
+        &mut self,
+        name: &str,
+        groups: &[(String, Effects)],
+        tables: &PTables,
+    ) -> Result<(), Error> {
+        for (group, effects) in groups {
+            let Some(shared) = self.own.groups.iter().position(|(own, _)| own == group) else {
+                continue;
+            };
+            let predicted = Calls::of_changes(
+                &effects.velocity.select(&self.own.columns),
+                &self.own.features,
+                tables,
+            );
+            for (kind, features) in self.own.features.kinds() {
+                let Agreement { overlap_jaccard, overlap_of_all, direction, .. } =
+                    Agreement::new(&predicted, &self.calls[shared], features);
+                self.table.row(
+                    fields![name, group, kind.name()]
+                        .into_iter()
+                        .chain([overlap_jaccard, overlap_of_all, direction].map(Field::Number)),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! A result folder, opened for analysis.
+
+use std::path::{Path, PathBuf};
+
+use burn::tensor::backend::Backend;
+use dynavelo_backend::Compute;
+use dynavelo_core::dynamics::Analysable;
+use dynavelo_core::names::is_known_tf;
+use dynavelo_core::{ALL, Features, Fitted, Groups};
+use dynavelo_graph::Spacing;
+use dynavelo_io::Axis;
+use dynavelo_model::Model;
+use dynavelo_prep::MotifGenes;
+use serde_json::Value;
+
+use crate::geometry::{Geometry, NEIGHBOURS, components};
+use crate::results::{DATA, FORMAT_VERSION, MODEL, RUN};
+use crate::{Error, Inputs, Loaded, Monitor};
+
+/// How to open a result folder.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Opening {
+    /// The column of cell types, in place of the one that the fit had.
+    pub label: Option<String>,
+    /// Whether edits and derivatives take the solver steps of the best estimates, which is slower.
+    pub precise: bool,
+}
+
+/// A model with its cells.
+pub struct Analysis {
+    /// The result folder.
+    pub folder: PathBuf,
+    /// Its `run.json`.
+    pub run: Value,
+    /// Its cells.
+    pub loaded: Loaded,
+    /// Its model, of whatever kind.
+    pub model: Box<dyn Analysable>,
+    /// The model's features.
+    pub features: Features,
+    /// The type of each cell in use.
+    pub groups: Groups,
+}
+
+impl Analysis {
+    /// Reads a folder that `fit`, `predict` or `forecast` wrote.
+    pub fn open<B: Backend>(
+        folder: &Path,
+        opening: &Opening,
+        compute: &Compute<B>,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        let run = read_run(folder)?;
+        let text = |key: &str| run[key].as_str().map(String::from);
+        let has_motifs =
+            run["files"].as_array().is_some_and(|files| files.contains(&DATA[1].into()));
+        let inputs = Inputs {
+            rna: (&folder.join(DATA[0])).into(),
+            motifs: has_motifs.then(|| (&folder.join(DATA[1])).into()),
+            layer: text("layer"),
+            label: opening.label.clone().or(text("label")),
+        };
+        let mut loaded = inputs.load(monitor)?;
+        let mut model = Model::<B>::load(&folder.join(MODEL), &compute.device)?;
+        model.align(&mut loaded.data)?;
+        if opening.precise {
+            model.use_precise_steps();
+        }
+        Ok(Self {
+            folder: folder.into(),
+            run,
+            model: Box::new(model),
+            features: features(&loaded),
+            groups: groups(&loaded)?,
+            loaded,
+        })
+    }
+
+    /// What the analysis crates take.
+    pub fn fitted(&self) -> Fitted<'_> {
+        Fitted {
+            model: &*self.model,
+            data: &self.loaded.data,
+            features: &self.features,
+            groups: &self.groups,
+        }
+    }
+
+    /// Each cell's latent time.
+    pub fn times(&self) -> Result<Vec<f32>, Error> {
+        let all = self.loaded.files[0].column(Axis::Cells, "latent_time")?.to_numbers();
+        Ok(self.loaded.data.rna().rows().iter().map(|row| all[*row] as f32).collect())
+    }
+
+    /// The batches that the fit was told of.
+    pub(crate) fn batches(&self) -> Result<Option<Groups>, Error> {
+        let column = self.run["guidance"]["batch"].as_str();
+        column
+            .map(|name| Ok(self.loaded.data.groups_in_use(&self.loaded.files[0].groups(name)?)?))
+            .transpose()
+    }
+
+    /// A modality's neighbours among the cells in use, and its embeddings with the UMAP first.
+    pub(crate) fn geometry(&self, modality: usize) -> Result<Geometry, Error> {
+        let values = &self.loaded.data.modalities()[modality];
+        let mut geometry =
+            Geometry::of(&self.loaded.files[modality], values.rows(), NEIGHBOURS, || {
+                components(&values.to_sparse())
+            })?;
+        geometry.ensure_embedding(Spacing::USUAL, 0);
+        geometry.embeddings.sort_by_key(|(name, _)| !name.starts_with("umap"));
+        Ok(geometry)
+    }
+
+    pub(crate) fn cell_names(&self) -> Vec<String> {
+        (0..self.loaded.data.cells()).map(|cell| self.loaded.data.cell_name(cell).into()).collect()
+    }
+}
+
+pub(crate) fn read_run(folder: &Path) -> Result<Value, Error> {
+    let refuse = |reason: String| Error::NotAResult { folder: folder.into(), reason };
+    let bytes =
+        std::fs::read(folder.join(RUN)).map_err(|error| refuse(format!("{RUN}: {error}")))?;
+    let run: Value =
+        serde_json::from_slice(&bytes).map_err(|error| refuse(format!("{RUN}: {error}")))?;
+    match run["format_version"].as_u64() {
+        Some(version) if version <= FORMAT_VERSION.into() => Ok(run),
+        _ => Err(refuse(format!(
+            "its format version is {}, and this release reads up to {FORMAT_VERSION}",
+            run["format_version"]
+        ))),
+    }
+}
+
+fn features(loaded: &Loaded) -> Features {
+    let (rna, columns) = (&loaded.files[0], loaded.data.rna().columns());
+    let mut genes = rna.genes().select(columns);
+    genes.names = genes.unique_names();
+    let motifs = loaded.files.get(1).zip(loaded.data.modalities().get(1)).map(|(file, motifs)| {
+        let (lookup, tfs) = (
+            MotifGenes::new(&genes),
+            file.column(Axis::Features, "TF").map(|column| column.to_text()),
+        );
+        let motif = |column: &usize| {
+            let name = &file.names(Axis::Features)[*column];
+            let tf = tfs.as_ref().map_or(name, |tfs| &tfs[*column]);
+            (
+                name.clone(),
+                genes
+                    .names
+                    .iter()
+                    .position(|gene| gene == tf)
+                    .map_or_else(|| lookup.of(tf), |gene| vec![gene]),
+            )
+        };
+        motifs.columns().iter().map(motif).collect()
+    });
+    let marks = rna.column(Axis::Features, "is_tf").map(|column| column.to_numbers());
+    let is_tf = |gene: &usize| {
+        marks
+            .as_ref()
+            .map_or_else(|_| is_known_tf(&genes.names[*gene]), |marks| marks[columns[*gene]] > 0.0)
+    };
+    let tfs = (0..columns.len()).filter(is_tf).collect();
+    Features::new(genes, motifs.unwrap_or_default(), tfs)
+}
+
+fn groups(loaded: &Loaded) -> Result<Groups, Error> {
+    let Some((_, labels)) = &loaded.labels else {
+        return Ok(Groups::new(&vec![ALL; loaded.data.cells()]));
+    };
+    let labels = loaded.data.groups_in_use(labels)?;
+    let name = |code: &usize| match labels.names()[*code].as_str() {
+        "" => "unlabelled",
+        ALL => "all (cell type)",
+        name => name,
+    };
+    Ok(Groups::new(&labels.codes().iter().map(name).collect::<Vec<_>>()))
+}

@@ -1,0 +1,156 @@
+//! Differential velocity, with an error that allows for the fit itself.
+
+use dynavelo_core::Kind;
+use dynavelo_core::stats::percentile;
+
+use crate::t_test::{TTest, adjusted};
+use crate::{PerturbError, Profile};
+
+/// A fit's error in a feature's velocity, beyond that of sampling cells: a multiple of the error
+/// of regressing the feature on the group's motion, and a share of the velocity itself.
+const SLOPE_ERRORS: f64 = 2.0;
+const RELATIVE_ERROR: f64 = 0.11;
+/// The weight of that error beside the animals' own variance, in degrees of freedom.
+const PRIOR_FREEDOM: f64 = 4.0;
+/// Stands for an error that is taken as known.
+const KNOWN: f64 = 1e4;
+
+/// One feature's mean velocity in one group, on the first sample's scale of speed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference {
+    /// On each side.
+    pub means: [f32; 2],
+    /// The standard error of the second minus the first.
+    pub error: f32,
+    /// The p-value.
+    pub p: f64,
+    /// Adjusted within its group and kind.
+    pub adjusted: f64,
+}
+
+/// One sample's estimate: its mean, and the variance of that from its cells and from its fit.
+struct Estimate {
+    mean: f64,
+    of_cells: f64,
+    of_fit: f64,
+    cells: f64,
+}
+
+/// For each group and feature of two sides that have been through [`Profile::share`] together.
+///
+/// Each sample is one animal. With more than two in all, their spread enters the error.
+pub fn differences(sides: [&[Profile]; 2]) -> Result<Vec<Vec<Difference>>, PerturbError> {
+    let [[first, ..], [_, ..]] = sides else { return Err(PerturbError::NoSample) };
+    let scales =
+        sides.map(|side| side.iter().map(|profile| scale(profile, first)).collect::<Vec<_>>());
+    let of_group = |group: usize| {
+        let estimates = [0, 1].map(|side| {
+            sides[side]
+                .iter()
+                .zip(&scales[side])
+                .map(|(profile, scale)| estimates(profile, group, *scale))
+                .collect::<Vec<_>>()
+        });
+        let of_kind = |(_, features): (Kind, std::ops::Range<usize>)| {
+            let of_feature = |feature: usize| {
+                estimates
+                    .each_ref()
+                    .map(|side| side.iter().map(|animal| &animal[feature]).collect())
+            };
+            tested(features.map(of_feature).collect())
+        };
+        first.features.kinds().flat_map(of_kind).collect()
+    };
+    Ok((0..first.groups.len()).map(of_group).collect())
+}
+
+fn squared_speed(profile: &Profile, group: usize) -> f64 {
+    profile
+        .features
+        .of_kind(Kind::Rna)
+        .map(|gene| profile.groups[group].1.velocity.mean_square(gene))
+        .sum()
+}
+
+/// The median over groups, so that one that a genotype speeds up does not set the scale.
+fn scale(profile: &Profile, reference: &Profile) -> f64 {
+    let ratios = (0..profile.groups.len())
+        .map(|group| (squared_speed(reference, group) / squared_speed(profile, group)).ln() as f32);
+    let median =
+        percentile(&mut ratios.filter(|ratio| ratio.is_finite()).collect::<Vec<_>>(), 50.0);
+    if median.is_nan() { 1.0 } else { f64::from(median / 2.0).exp() }
+}
+
+fn estimates(profile: &Profile, group: usize, scale: f64) -> Vec<Estimate> {
+    let velocity = &profile.groups[group].1.velocity;
+    let spread: f32 = profile.features.of_kind(Kind::Rna).map(|gene| profile.spread[gene]).sum();
+    let (rate, cells) =
+        (squared_speed(profile, group) / f64::from(spread).max(1e-12), velocity.count as f64);
+    let estimate = |feature: usize| {
+        let of_fit = SLOPE_ERRORS.powi(2) * f64::from(profile.noise[feature]) * rate
+            + RELATIVE_ERROR.powi(2) * velocity.mean_square(feature);
+        Estimate {
+            mean: scale * velocity.mean(feature),
+            of_cells: scale * scale * velocity.variance(feature) / cells,
+            of_fit: scale * scale * of_fit,
+            cells,
+        }
+    };
+    (0..profile.features.count()).map(estimate).collect()
+}
+
+/// `features` have the animals of each side.
+fn tested(features: Vec<[Vec<&Estimate>; 2]>) -> Vec<Difference> {
+    let mean = |side: &Vec<&Estimate>| {
+        side.iter().map(|animal| animal.mean).sum::<f64>() / side.len() as f64
+    };
+    let [m, n] = features[0].each_ref().map(|side| side.len() as f64);
+    let own_freedom = m + n - 2.0;
+    let expected = |sides: &[Vec<&Estimate>; 2]| {
+        sides.iter().flatten().map(|animal| animal.of_cells + animal.of_fit).sum::<f64>() / (m + n)
+    };
+    let scatter = |sides: &[Vec<&Estimate>; 2]| {
+        sides
+            .iter()
+            .flat_map(|side| side.iter().map(move |animal| (animal.mean - mean(side)).powi(2)))
+            .sum::<f64>()
+    };
+    // Animals may differ by more than fits do. The median of χ² over its freedom is Wilson and Hilferty's.
+    let mut ratios: Vec<f32> = features
+        .iter()
+        .map(|sides| (scatter(sides) / own_freedom / expected(sides)) as f32)
+        .filter(|ratio| ratio.is_finite())
+        .collect();
+    let inflation = (f64::from(percentile(&mut ratios, 50.0))
+        / (1.0 - 2.0 / (9.0 * own_freedom)).powi(3))
+    .max(1.0);
+
+    let test = |sides: &[Vec<&Estimate>; 2]| {
+        let variance = (PRIOR_FREEDOM * inflation * expected(sides) + scatter(sides))
+            / (PRIOR_FREEDOM + own_freedom)
+            * (m.recip() + n.recip());
+        let freedom = match own_freedom > 0.0 {
+            true => PRIOR_FREEDOM + own_freedom,
+            // Satterthwaite's, so that a group of a few cells is not trusted.
+            false => (variance.powi(2)
+                / sides
+                    .iter()
+                    .flatten()
+                    .map(|animal| animal.of_cells.powi(2) / (animal.cells - 1.0))
+                    .sum::<f64>())
+            .min(KNOWN),
+        };
+        let means = sides.each_ref().map(mean);
+        let p = TTest { t: (means[1] - means[0]) / variance.sqrt(), freedom }.p();
+        Difference {
+            means: means.map(|mean| mean as f32),
+            error: variance.sqrt() as f32,
+            p,
+            adjusted: 1.0,
+        }
+    };
+    let mut tests: Vec<Difference> = features.iter().map(test).collect();
+    let adjusted = adjusted(&tests.iter().map(|test| test.p).collect::<Vec<_>>());
+    tests.iter_mut().zip(adjusted).for_each(|(test, adjusted)| test.adjusted = adjusted);
+    tests
+}

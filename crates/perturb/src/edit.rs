@@ -1,0 +1,146 @@
+use dynavelo_core::dynamics::joined;
+use dynavelo_core::stats::percentile;
+use dynavelo_core::{Features, Fitted, Kind};
+
+use crate::PerturbError;
+
+/// Quantiles are taken from this many cells.
+const MOST_CELLS: usize = 5000;
+
+/// How far a feature is moved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Level {
+    /// This share of its excess over the lowest value in any cell stays: 0 is the paper's knock-out,
+    /// and 0.5 a heterozygote. For RNA, the share is of counts.
+    Dose(f32),
+    /// Cells below this quantile are raised to it. For RNA, it is that of the cells that express the gene.
+    Quantile(f32),
+}
+
+/// A change to one feature.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edit {
+    /// The feature.
+    pub feature: usize,
+    kind: Kind,
+    level: Level,
+    /// The lowest value, or the quantile.
+    bound: f32,
+}
+
+impl Edit {
+    /// What a cell's value becomes.
+    pub fn apply(&self, value: f32) -> f32 {
+        let bound = self.bound;
+        match self.level {
+            Level::Quantile(_) => value.max(bound),
+            Level::Dose(dose) if dose == 1.0 || value <= bound => value,
+            Level::Dose(dose) if self.kind == Kind::Rna => {
+                bound + (dose * (value - bound).exp_m1()).ln_1p()
+            }
+            Level::Dose(dose) => bound + dose * (value - bound),
+        }
+    }
+}
+
+/// Edits that are made at once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Perturbation {
+    /// Its name in results.
+    pub name: String,
+    /// At most one for each feature.
+    pub edits: Vec<Edit>,
+    /// The only group whose cells are edited, if not all are.
+    pub group: Option<usize>,
+}
+
+impl Perturbation {
+    /// Edits these cells' values in each modality.
+    pub fn apply(&self, inputs: &mut [ndarray::Array2<f32>]) {
+        for edit in &self.edits {
+            let (modality, column) = locate(inputs, edit.feature);
+            inputs[modality].column_mut(column).mapv_inplace(|value| edit.apply(value));
+        }
+    }
+}
+
+/// What moves with `targets`: each gene and its motifs, or a motif alone.
+pub fn moved_features(features: &Features, targets: &[usize]) -> Vec<usize> {
+    let own = |target: &usize| {
+        if features.kind(*target) == Kind::Rna {
+            features.with_partners(*target)
+        } else {
+            vec![*target]
+        }
+    };
+    targets.iter().flat_map(own).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+/// A feature's modality and its column there.
+pub(crate) fn locate(inputs: &[ndarray::Array2<f32>], feature: usize) -> (usize, usize) {
+    feature.checked_sub(inputs[0].ncols()).map_or((0, feature), |motif| (1, motif))
+}
+
+/// What one [`Level`] means for each feature of some cells.
+pub struct Levels<'a> {
+    features: &'a Features,
+    level: Level,
+    bounds: Vec<f32>,
+}
+
+impl<'a> Levels<'a> {
+    /// Looks through the cells.
+    pub fn new(fitted: Fitted<'a>, level: Level) -> Result<Self, PerturbError> {
+        let (what, value) = match level {
+            Level::Dose(dose) => ("dose", dose),
+            Level::Quantile(quantile) => ("quantile", quantile),
+        };
+        if !(0.0..=1.0).contains(&value) {
+            return Err(PerturbError::OutOfRange { what, value });
+        }
+        let Fitted { data, features, .. } = fitted;
+        let mut bounds = vec![f32::MAX; features.count()];
+        if let Level::Dose(_) = level {
+            for cell in 0..data.cells() {
+                let values = data.modalities().iter().flat_map(|modality| modality.gather(&[cell]));
+                bounds
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(lowest, value)| *lowest = lowest.min(value));
+            }
+        } else {
+            let values = joined(&data.inputs(&fitted.some_cells(MOST_CELLS)));
+            for (feature, column) in values.columns().into_iter().enumerate() {
+                let mut counted: Vec<f32> = column
+                    .iter()
+                    .copied()
+                    .filter(|value| features.kind(feature) == Kind::Motif || *value > 0.0)
+                    .collect();
+                bounds[feature] = if counted.is_empty() {
+                    0.0
+                } else {
+                    percentile(&mut counted, 100.0 * f64::from(value))
+                };
+            }
+        }
+        Ok(Self { features, level, bounds })
+    }
+
+    /// Moves `targets` together, each gene with its motifs (equation 18), or `only` the features of one kind.
+    pub fn perturbation(&self, targets: &[usize], only: Option<Kind>) -> Perturbation {
+        let features = self.features;
+        let mut moved = moved_features(features, targets);
+        moved.retain(|feature| only.is_none_or(|kind| features.kind(*feature) == kind));
+        let edit = |feature| Edit {
+            feature,
+            kind: features.kind(feature),
+            level: self.level,
+            bound: self.bounds[feature],
+        };
+        Perturbation {
+            name: targets.iter().map(|target| features.name(*target)).collect::<Vec<_>>().join("+"),
+            edits: moved.into_iter().map(edit).collect(),
+            group: None,
+        }
+    }
+}

@@ -1,0 +1,297 @@
+use dynavelo_core::dynamics::{DynamicsError, Snapshot};
+use dynavelo_core::parallel::{in_chunks, product};
+use dynavelo_core::random::Seed;
+use dynavelo_core::simd::add_scaled;
+use dynavelo_core::{Fitted, Moments, vectorised, with_total};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
+use rayon::prelude::*;
+
+use crate::Perturbation;
+use crate::edit::locate;
+
+/// The chunks of cells whose unperturbed values are held at a time.
+const CHUNKS_AT_ONCE: usize = 16;
+
+/// Posterior samples, which have the same noise before and after a perturbation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Draws {
+    /// Per cell. Zero uses the best estimate.
+    pub samples: usize,
+    /// Together with a cell's name, fixes its samples.
+    pub seed: Seed,
+}
+
+/// Perturbed minus unperturbed, summed over a group of cells.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Effects {
+    /// Each feature's velocity (equations 17 and 18).
+    pub velocity: Moments,
+    states: Array1<f32>,
+    time: f32,
+    shifts: Array1<f32>,
+}
+
+impl Effects {
+    fn new(features: usize, edits: usize) -> Self {
+        Self {
+            velocity: Moments::new(features),
+            states: Array1::zeros(features),
+            time: 0.0,
+            shifts: Array1::zeros(edits),
+        }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.velocity.merge(&other.velocity);
+        self.states += &other.states;
+        self.time += other.time;
+        self.shifts += &other.shifts;
+    }
+
+    /// The mean change in each feature's decoded state.
+    pub fn states(&self) -> Array1<f32> {
+        &self.states / self.velocity.count as f32
+    }
+
+    /// The mean change in latent time; zero for a model without one.
+    pub fn time(&self) -> f32 {
+        self.time / self.velocity.count as f32
+    }
+
+    /// The mean size of each edit itself.
+    pub fn shifts(&self) -> Array1<f32> {
+        &self.shifts / self.velocity.count as f32
+    }
+}
+
+/// Applies perturbations to a model's cells. A cell that an edit leaves as it is costs nothing.
+pub struct Screen<'a> {
+    fitted: Fitted<'a>,
+    draws: Draws,
+    /// For each member.
+    encoders: Vec<Option<Vec<Array2<f32>>>>,
+}
+
+/// Some cells before any edit.
+struct Baseline<'c> {
+    cells: &'c [usize],
+    inputs: Vec<Array2<f32>>,
+    /// For each member and modality.
+    codes: Vec<Vec<Array2<f32>>>,
+    /// For each chunk.
+    snapshots: Vec<Snapshot>,
+}
+
+/// A row of a baseline, and how far each edit moves it.
+type Moved = (usize, Vec<f32>);
+
+impl<'a> Screen<'a> {
+    /// Without `draws`, it uses the best estimates.
+    pub fn new(fitted: Fitted<'a>, draws: Option<Draws>) -> Self {
+        let encoders =
+            (0..fitted.model.member_count()).map(|member| fitted.model.encoders(member)).collect();
+        Self { fitted, draws: draws.unwrap_or(Draws { samples: 0, seed: Seed(0) }), encoders }
+    }
+
+    /// For each perturbation, its effects on each group and on all cells. It holds 20 bytes for each of those and each feature.
+    pub fn run(
+        &self,
+        perturbations: &[Perturbation],
+    ) -> Result<Vec<Vec<(String, Effects)>>, DynamicsError> {
+        let mut results = vec![Vec::new(); perturbations.len()];
+        for (name, cells) in self.fitted.parts() {
+            results
+                .iter_mut()
+                .zip(self.run_on(&cells, perturbations)?)
+                .for_each(|(groups, sum)| groups.push((name.clone(), sum)));
+        }
+        Ok(results.into_iter().map(|groups| with_total(groups, Effects::add)).collect())
+    }
+
+    /// Each perturbation's effects on these cells.
+    pub fn run_on(
+        &self,
+        cells: &[usize],
+        perturbations: &[Perturbation],
+    ) -> Result<Vec<Effects>, DynamicsError> {
+        let mut sums: Vec<_> =
+            perturbations.iter().map(|perturbation| self.nothing(perturbation)).collect();
+        for cells in cells.chunks(CHUNKS_AT_ONCE * self.size()) {
+            let baseline = self.baseline(cells)?;
+            sums.par_iter_mut().zip(perturbations).try_for_each(|(sum, perturbation)| {
+                sum.velocity.count += cells.len();
+                let work = |moved: &[Moved]| self.effects(&baseline, perturbation, moved);
+                in_chunks(&self.moved(&baseline, perturbation), self.size(), work, |_, part| {
+                    sum.add(&part);
+                    Ok(())
+                })
+            })?;
+        }
+        Ok(sums)
+    }
+
+    /// Hands `visit` the change in each cell, chunk by chunk in the cells' order.
+    pub fn per_cell<E: From<DynamicsError> + Send>(
+        &self,
+        perturbation: &Perturbation,
+        visit: impl FnMut(&[usize], Snapshot) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let work = |cells: &[usize]| {
+            let mut baseline = self.baseline(cells)?;
+            let mut moved: Vec<Moved> =
+                (0..cells.len()).map(|row| (row, vec![0.0; perturbation.edits.len()])).collect();
+            self.moved(&baseline, perturbation)
+                .into_iter()
+                .for_each(|(row, shifts)| moved[row].1 = shifts);
+            let (mut after, before) =
+                (self.edited(&baseline, perturbation, &moved)?, baseline.snapshots.remove(0));
+            let arrays = after.states.iter_mut().chain(&mut after.velocities);
+            arrays
+                .zip(before.states.iter().chain(&before.velocities))
+                .for_each(|(after, before)| *after -= before);
+            after
+                .times
+                .iter_mut()
+                .flatten()
+                .zip(before.times.iter().flatten())
+                .for_each(|(after, before)| *after -= before);
+            Ok(after)
+        };
+        in_chunks(&(0..self.fitted.data.cells()).collect::<Vec<_>>(), self.size(), work, visit)
+    }
+
+    fn size(&self) -> usize {
+        self.fitted.model.chunk_cells()
+    }
+
+    fn nothing(&self, perturbation: &Perturbation) -> Effects {
+        Effects::new(self.fitted.features.count(), perturbation.edits.len())
+    }
+
+    fn baseline<'c>(&self, cells: &'c [usize]) -> Result<Baseline<'c>, DynamicsError> {
+        let inputs = self.fitted.data.inputs(cells);
+        let encode = |encoders: &Option<Vec<Array2<f32>>>| match encoders {
+            Some(encoders) => inputs
+                .iter()
+                .zip(encoders)
+                .map(|(input, encoder)| product(input.view(), encoder.view()))
+                .collect(),
+            None => inputs.clone(),
+        };
+        let codes = self.encoders.iter().map(encode).collect();
+        let mut baseline = Baseline { cells, inputs, codes, snapshots: Vec::new() };
+        let rows: Vec<Moved> = (0..cells.len()).map(|row| (row, Vec::new())).collect();
+        let nothing = Perturbation { name: String::new(), edits: Vec::new(), group: None };
+        baseline.snapshots = rows
+            .par_chunks(self.size())
+            .map(|rows| self.edited(&baseline, &nothing, rows))
+            .collect::<Result<_, _>>()?;
+        Ok(baseline)
+    }
+
+    fn moved(&self, baseline: &Baseline, perturbation: &Perturbation) -> Vec<Moved> {
+        let shifts = |row: usize| {
+            perturbation.edits.iter().map(move |edit| {
+                let (modality, column) = locate(&baseline.inputs, edit.feature);
+                let value = baseline.inputs[modality][[row, column]];
+                edit.apply(value) - value
+            })
+        };
+        let is_chosen = |row: usize| {
+            perturbation
+                .group
+                .is_none_or(|group| self.fitted.groups.codes()[baseline.cells[row]] == group)
+        };
+        let rows = (0..baseline.cells.len())
+            .filter(|row| is_chosen(*row) && shifts(*row).any(|shift| shift != 0.0));
+        rows.map(|row| (row, shifts(row).collect())).collect()
+    }
+
+    /// The mean over members and draws.
+    fn edited(
+        &self,
+        baseline: &Baseline,
+        perturbation: &Perturbation,
+        moved: &[Moved],
+    ) -> Result<Snapshot, DynamicsError> {
+        let (mut mean, mut count) = (None::<Snapshot>, 0.0);
+        for (member, (codes, encoders)) in baseline.codes.iter().zip(&self.encoders).enumerate() {
+            let rows = |codes: &Array2<f32>| {
+                Array2::from_shape_fn((moved.len(), codes.ncols()), |(at, code)| {
+                    codes[[moved[at].0, code]]
+                })
+            };
+            let mut codes: Vec<_> = codes.iter().map(rows).collect();
+            for (at, (_, shifts)) in moved.iter().enumerate() {
+                for (edit, shift) in perturbation.edits.iter().zip(shifts) {
+                    let (modality, column) = locate(&baseline.inputs, edit.feature);
+                    match encoders {
+                        Some(encoders) => codes[modality]
+                            .row_mut(at)
+                            .scaled_add(*shift, &encoders[modality].row(column)),
+                        None => codes[modality][[at, column]] += shift,
+                    }
+                }
+            }
+            let generator = |(row, _): &Moved| {
+                self.draws
+                    .seed
+                    .numbered(member)
+                    .named(self.fitted.data.cell_name(baseline.cells[*row]))
+                    .generator()
+            };
+            let mut generators =
+                (self.draws.samples > 0).then(|| moved.iter().map(generator).collect::<Vec<_>>());
+            for _ in 0..self.draws.samples.div_ceil(self.encoders.len()).max(1) {
+                let snapshot =
+                    self.fitted.model.observe_codes(member, &codes, generators.as_deref_mut())?;
+                count += 1.0;
+                match &mut mean {
+                    Some(mean) => mean.blend(&snapshot, 1.0 / count),
+                    None => mean = Some(snapshot),
+                }
+            }
+        }
+        Ok(mean.expect("a model has a member"))
+    }
+
+    fn effects(
+        &self,
+        baseline: &Baseline,
+        perturbation: &Perturbation,
+        moved: &[Moved],
+    ) -> Result<Effects, DynamicsError> {
+        let (after, mut effects) =
+            (self.edited(baseline, perturbation, moved)?, self.nothing(perturbation));
+        let states = effects.states.as_slice_mut().expect("a new array");
+        for (at, (row, shifts)) in moved.iter().enumerate() {
+            let (before, row, mut first) =
+                (&baseline.snapshots[row / self.size()], row % self.size(), 0);
+            for modality in 0..after.states.len() {
+                let [new, old] = [(&after, at), (before, row)].map(|(snapshot, row)| {
+                    [&snapshot.velocities, &snapshot.states]
+                        .map(|arrays| arrays[modality].index_axis(Axis(0), row))
+                });
+                effects.velocity.add_differences(first, &values(new[0]), &values(old[0]));
+                let (sums, new, old) = (&mut states[first..], values(new[1]), values(old[1]));
+                vectorised!({
+                    for (sum, (new, old)) in sums.iter_mut().zip(new.iter().zip(old.iter())) {
+                        *sum += new - old;
+                    }
+                });
+                first += new.len();
+            }
+            effects.time += after
+                .times
+                .as_ref()
+                .zip(before.times.as_ref())
+                .map_or(0.0, |(after, before)| after[at] - before[row]);
+            add_scaled(effects.shifts.as_slice_mut().expect("a new array"), 1.0, shifts);
+        }
+        Ok(effects)
+    }
+}
+
+fn values(row: ArrayView1<'_, f32>) -> std::borrow::Cow<'_, [f32]> {
+    row.to_slice().map_or_else(|| row.to_vec().into(), Into::into)
+}

@@ -1,0 +1,67 @@
+use dynavelo_core::dynamics::{DynamicsError, Snapshot};
+use dynavelo_core::{Fitted, Matrix};
+use dynavelo_graph::{Neighbours, Pca, Transform, VelocityGraph, nearest_in};
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
+
+const COMPONENTS: usize = 30;
+const CELLS_FOR_AXES: usize = 1500;
+/// A state lies on an embedding at the mean of this many cells.
+const NEAREST: usize = 15;
+
+/// One modality's decoded states and velocities in their principal components: small enough to
+/// make a velocity graph for each of many perturbations.
+pub struct Landscape {
+    pca: Pca,
+    places: Array2<f32>,
+    /// Each cell's velocity.
+    pub velocities: Array2<f32>,
+}
+
+impl Landscape {
+    /// Runs the model over its cells.
+    pub fn new(fitted: Fitted, modality: usize) -> Result<Self, DynamicsError> {
+        let mut states = Array2::zeros((0, fitted.data.modalities()[modality].columns().len()));
+        let state = |_, mut snapshot: Snapshot| snapshot.states.remove(modality);
+        fitted.observe(&fitted.some_cells(CELLS_FOR_AXES), state, |_, rows| {
+            states.append(Axis(0), rows.view()).expect("of one width")
+        })?;
+        let pca = Pca::new(&Matrix::from(states).into_sparse(), COMPONENTS);
+        let mut all = [(); 2].map(|()| Array2::zeros((0, pca.axes.ncols())));
+        let work = |_, snapshot: Snapshot| {
+            [
+                pca.place(snapshot.states[modality].view()),
+                snapshot.velocities[modality].dot(&pca.axes),
+            ]
+        };
+        fitted.observe(&(0..fitted.data.cells()).collect::<Vec<_>>(), work, |_, parts| {
+            all.iter_mut()
+                .zip(parts)
+                .for_each(|(all, part)| all.append(Axis(0), part.view()).expect("of one width"));
+        })?;
+        let [places, velocities] = all;
+        Ok(Self { pca, places, velocities })
+    }
+
+    /// Velocities of the modality's features, or changes in them, in these coordinates.
+    pub fn project(&self, velocities: ArrayView2<f32>) -> Array2<f32> {
+        velocities.dot(&self.pca.axes)
+    }
+
+    /// The cosines between `velocities`, in these coordinates, and the ways to nearby cells.
+    pub fn graph(&self, neighbours: &Neighbours, velocities: &Array2<f32>) -> VelocityGraph {
+        // Beside its own negative a vector has mean zero, which makes a correlation a cosine.
+        let [places, velocities] =
+            [&self.places, velocities].map(|rows| concatenate![Axis(1), *rows, -rows]);
+        VelocityGraph::new(neighbours, places.view(), velocities.view(), Transform::None)
+    }
+
+    /// Where decoded `states` lie on an `embedding` of the cells.
+    pub fn embed(&self, states: ArrayView2<f32>, embedding: ArrayView2<f32>) -> Array2<f32> {
+        let nearest = nearest_in(self.pca.place(states).view(), self.places.view(), NEAREST);
+        let mean = |(state, axis): (usize, usize)| {
+            nearest[state].iter().map(|cell| embedding[[*cell, axis]]).sum::<f32>()
+                / nearest[state].len() as f32
+        };
+        Array2::from_shape_fn((states.nrows(), embedding.ncols()), mean)
+    }
+}
