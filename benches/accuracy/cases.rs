@@ -148,6 +148,16 @@ impl Workshop {
     }
 }
 
+/// The velocities of Dynamo's field for a case.
+pub fn dynamo(workshop: &Workshop, case: &Case) -> Result<Array2<f32>> {
+    let output =
+        Output { folder: workshop.folder.join(format!("{}-Dynamo", case.name)), force: true };
+    let mut job = FitJob { arrows: false, output, ..case.job.clone() };
+    job.inputs.motifs = None;
+    dynavelo::fit_dynamo(&job, &Compute::for_default_backend(None)?, &Monitor::default())?;
+    layer(&AnnData::open(&(&job.output.folder.join("rna.h5ad")).into(), Role::Rna)?, "vx_pred_mean")
+}
+
 impl Fit {
     pub fn analysis(&self) -> Result<Analysis> {
         Ok(Analysis::open(

@@ -4,7 +4,7 @@ use dynavelo::Recipe::{self, Anchored, Paper};
 use dynavelo::core::stats::{mean, spearman};
 use dynavelo::io::Axis;
 use dynavelo::sim::{SimSettings, Topology};
-use dynavelo_benches::cases::{Case, Fit, layer, network, numbers, shared_data};
+use dynavelo_benches::cases::{Case, Fit, dynamo, layer, network, numbers, shared_data};
 use dynavelo_benches::roll_outs::Atlas;
 use dynavelo_benches::velocities::{Estimate, direction, load, mean_cosine};
 use dynavelo_benches::{Result, Scores};
@@ -26,10 +26,15 @@ fn switched_off(fit: &Fit) -> Scores {
     )]
 }
 
-fn without_network(table: &mut Table, prefix: &str, case: &Case) -> Result<()> {
+fn of_dynamo(bench: &Bench, case: &Case) -> Result<Estimate> {
+    Ok(Estimate { velocities: vec![dynamo(&bench.workshop, case)?], times: None })
+}
+
+fn without_network(bench: &Bench, table: &mut Table, prefix: &str, case: &Case) -> Result<()> {
     let loaded = load(case)?;
     let estimates = [
         ("Anchors alone", Estimate::of_anchors(&loaded)?),
+        ("Dynamo's field", of_dynamo(bench, case)?),
         ("Guide alone", Estimate::of_guide(&loaded.files[0])?),
         ("Neighbours' true velocity", Estimate::of_neighbours_truth(&loaded)?),
     ];
@@ -59,7 +64,7 @@ pub fn branches(bench: &Bench) -> Result<()> {
                 models.add(&name, vec![("Between seeds", mean_cosine(&pair[0], &pair[1]))]);
             }
         }
-        without_network(&mut truth, "", &case)?;
+        without_network(bench, &mut truth, "", &case)?;
     }
     truth.print();
     models.print();
@@ -96,7 +101,7 @@ pub fn cycles(bench: &Bench) -> Result<()> {
                 }));
                 courses.add(&name, scores);
             }
-            without_network(&mut truth, &format!("{kind}: "), &case)?;
+            without_network(bench, &mut truth, &format!("{kind}: "), &case)?;
         }
     }
     truth.print();
@@ -156,6 +161,7 @@ pub fn stages(bench: &Bench) -> Result<()> {
         }
         for (name, estimate) in [
             ("Anchors alone", Estimate::of_anchors(&loaded)?),
+            ("Dynamo's field", of_dynamo(bench, &case)?),
             ("Guide alone", Estimate::of_guide(&loaded.files[0])?),
         ] {
             table.add(format!("{}: {name}", case.name), estimate.against_stages(&case, &loaded)?);

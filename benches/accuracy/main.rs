@@ -5,6 +5,7 @@
 #![allow(clippy::print_stdout)]
 
 mod dynamics;
+mod forecasts;
 mod networks;
 mod perturbations;
 mod table;
@@ -27,6 +28,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("networks", networks::networks),
     ("differences", perturbations::differences),
     ("rescue", perturbations::rescue),
+    ("forecasts", forecasts::forecasts),
     ("donors", dynamics::donors),
     ("stages", dynamics::stages),
     ("times", dynamics::times),

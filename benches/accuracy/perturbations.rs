@@ -175,7 +175,12 @@ fn effect_accuracy(seed: u64, wild: &Fit, (level, dose): (Level, f32)) -> Result
     let names: Vec<&str> =
         (0..21).map(|gene| analysis.features.name(gene)).filter(|name| *name != "Rogue").collect();
     let output = Output { folder: wild.folder.join("perturb"), force: true };
-    let job = PerturbJob { level, arrows: false, output, ..PerturbJob::new(&names.join(","), "") };
+    let job = PerturbJob {
+        levels: vec![level],
+        arrows: false,
+        output,
+        ..PerturbJob::new(&names.join(","), "")
+    };
     dynavelo::perturb(&analysis, &[], &job, &Monitor::default())?;
     let [of, groups, kinds, state, network] = columns(
         &job.output.folder.join("effects.csv"),

@@ -1,7 +1,8 @@
 //! The command line, and how it becomes jobs.
 
 mod analyses;
-mod fit;
+pub mod fit;
+mod forecast;
 mod prepare;
 
 use std::ffi::OsString;
@@ -27,6 +28,10 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Simulate a germinal centre and its mutant, and run the whole study on them
+    Demo(OutputArguments),
+    /// Run a whole study from a TOML file; a second run redoes only what changed
+    Run(Run),
     /// Turn count matrices into input for fit
     Prepare(Box<prepare::Prepare>),
     /// Train a model, and write its velocities and latent times for the same cells
@@ -45,6 +50,14 @@ pub enum Command {
     Rescue(analyses::Rescue),
     /// Write fates, trends, driver TFs and generated trajectories
     Trajectory(Box<analyses::Trajectory>),
+    /// Find Dynamo's least action path between two states
+    Path(analyses::ActionPath),
+    /// Train RNAForecaster on two time points of the same cells, and forecast them
+    Forecast(Box<forecast::Forecast>),
+    /// Write figures and one HTML page of all that a folder holds
+    Report(Report),
+    /// Join the shards of a screen
+    Merge(Merge),
     /// Write a simulated multiome with its true velocities, times and network
     Simulate(Simulate),
 }
@@ -102,6 +115,47 @@ pub struct Predict {
 }
 
 #[derive(Args)]
+pub struct Run {
+    /// The study
+    #[arg(value_name = "FILE.toml")]
+    pub file: PathBuf,
+    /// The folder to write [default: the study's `out`, or else `results` beside the file]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Redo every step, and replace files that no earlier run of a study wrote
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// A result folder, or one with several below it
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Genes to draw on the embeddings and along trajectories [default: the top drivers]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    genes: Vec<String>,
+    /// Replace a report.html or figures that dynavelo did not write
+    #[arg(long)]
+    force: bool,
+}
+
+impl From<Report> for dynavelo::ReportJob {
+    fn from(Report { folder, genes, force }: Report) -> Self {
+        Self { folder, genes: genes.iter().map(|gene| gene.trim().into()).collect(), force }
+    }
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The folders that `perturb --shard` wrote
+    #[arg(value_name = "DIR", required = true)]
+    pub shards: Vec<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputArguments,
+}
+
+#[derive(Args)]
 pub struct Simulate {
     #[command(flatten)]
     pub output: OutputArguments,
@@ -152,7 +206,7 @@ fn dosage(text: &str) -> Result<(String, f32), String> {
     let parsed = text
         .split_once('=')
         .and_then(|(gene, dose)| Some((gene.trim().into(), dose.trim().parse().ok()?)));
-    parsed.ok_or("write it as GENE=DOSE, such as FateA=0.5".into())
+    parsed.ok_or("write it as GENE=NUMBER, such as FateA=0.5".into())
 }
 
 impl From<InputArguments> for Inputs {

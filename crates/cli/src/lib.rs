@@ -1,11 +1,14 @@
 //! The `dynavelo` command, as a function. The Python package runs it too.
 
 mod arguments;
+mod demo;
+mod study;
 mod terminal;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use arguments::fit::MethodName;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use dynavelo::backend::{Compute, DefaultBackend};
@@ -53,8 +56,19 @@ impl Session<'_> {
     fn run(&self, command: Command) -> Result<(), Error> {
         let Self { compute, monitor } = self;
         match command {
+            Command::Demo(output) => demo::run(self, &output.into()),
+            Command::Run(arguments) => study::run(self, &arguments),
+            Command::Report(arguments) => dynavelo::report(&arguments.into(), monitor),
+            Command::Merge(arguments) => {
+                dynavelo::merge(&arguments.shards, &arguments.output.into(), monitor)
+            }
             Command::Prepare(arguments) => dynavelo::prepare(&arguments.job()?, monitor),
-            Command::Fit(arguments) => dynavelo::fit(&arguments.job()?, compute, monitor),
+            Command::Fit(arguments) => match arguments.method {
+                MethodName::Dynavelo => dynavelo::fit(&arguments.job()?, compute, monitor),
+                MethodName::Dynamo => dynavelo::fit_dynamo(&arguments.job()?, compute, monitor),
+            },
+            Command::Forecast(arguments) => dynavelo::forecast(&arguments.job()?, compute, monitor),
+            Command::Path(arguments) => arguments.run(self),
             Command::Predict(arguments) => dynavelo::predict(&arguments.into(), compute, monitor),
             Command::Grn(arguments) => arguments.run(self),
             Command::Edges(arguments) => arguments.run(self),

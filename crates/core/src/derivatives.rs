@@ -3,9 +3,9 @@
 //! A cell's Jacobian, as regulators × targets, is `regulators · core · targetsᵀ`. Only the small core
 //! differs between cells. A model without such structure can give identities as its factors.
 
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::dynamics::{Dynamics, DynamicsError};
+use crate::dynamics::{Dynamics, DynamicsError, joined};
 
 /// A model whose velocities have exact derivatives.
 pub trait Differentiable: Dynamics {
@@ -74,5 +74,49 @@ impl Core {
             (Self::Diagonal(sum), Self::Diagonal(other)) => *sum += other,
             _ => panic!("a model's cores must all be of one kind"),
         }
+    }
+}
+
+/// A change in velocity that is not simply the model's before and after an edit.
+pub trait Response: Sync {
+    /// Cells × features, for cells whose `edited` features went from `before` to `after`.
+    fn change(
+        &self,
+        before: &[Array2<f32>],
+        after: &[Array2<f32>],
+        edited: &[usize],
+    ) -> Result<Array2<f32>, DynamicsError>;
+}
+
+/// Dynamo's Δf = J Δx, for any model.
+pub struct Linear<'a>(&'a dyn Differentiable, Vec<Factors>);
+
+impl<'a> Linear<'a> {
+    /// Of this model.
+    pub fn new(model: &'a dyn Differentiable) -> Self {
+        Self(model, (0..model.member_count()).map(|member| model.factors(member)).collect())
+    }
+}
+
+impl Response for Linear<'_> {
+    fn change(
+        &self,
+        before: &[Array2<f32>],
+        after: &[Array2<f32>],
+        edited: &[usize],
+    ) -> Result<Array2<f32>, DynamicsError> {
+        let shifts = joined(after) - joined(before);
+        let mut sum = Array2::zeros(shifts.dim());
+        for (member, Factors { regulators, targets }) in self.1.iter().enumerate() {
+            let moves = shifts.select(Axis(1), edited).dot(&regulators.select(Axis(0), edited));
+            for ((cell, moved), mut sum) in
+                self.0.jacobians(member, before)?.into_iter().zip(moves.rows()).zip(sum.rows_mut())
+            {
+                let mut change = targets.dot(&cell.core.after(moved.insert_axis(Axis(0))).row(0));
+                cell.silent.iter().for_each(|target| change[*target] = 0.0);
+                sum.scaled_add(1.0 / self.1.len() as f32, &change);
+            }
+        }
+        Ok(sum)
     }
 }

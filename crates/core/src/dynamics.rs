@@ -85,6 +85,17 @@ pub enum Course {
     Onward(f32),
 }
 
+impl Course {
+    /// For a model without a clock, which starts at the cell: `Whole` is one unit onward, and `Past` one back.
+    pub fn length(self) -> f32 {
+        match self {
+            Self::Whole => 1.0,
+            Self::Past => -1.0,
+            Self::Onward(length) => length,
+        }
+    }
+}
+
 /// A model that can follow its own velocities.
 pub trait RollOut: Dynamics {
     /// Calls `visit` at each of `points` evenly spaced times, both ends included.

@@ -1,7 +1,7 @@
 //! Parallel work whose result does not depend on the number of threads.
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, LinalgScalar};
 use rayon::prelude::*;
 
 /// Runs `work` on chunks of `items` in parallel, and hands the results to `take` in order. Only a few are held at a time.
@@ -19,7 +19,10 @@ pub fn in_chunks<I: Sync, T: Send, E: Send>(
 }
 
 /// The matrix product.
-pub fn product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
+pub fn product<A: LinalgScalar + Send + Sync>(
+    left: ArrayView2<A>,
+    right: ArrayView2<A>,
+) -> Array2<A> {
     const BLOCK: usize = 256;
     let mut result = Array2::zeros((left.nrows(), right.ncols()));
     let axis = Axis(usize::from(right.ncols() > left.nrows()));
@@ -27,7 +30,7 @@ pub fn product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
     blocks.into_par_iter().enumerate().for_each(|(index, mut block)| {
         let (mut operands, first) = ([left.view(), right.view()], index * BLOCK);
         operands[axis.0].slice_axis_inplace(axis, (first..first + block.len_of(axis)).into());
-        general_mat_mul(1.0, &operands[0], &operands[1], 0.0, &mut block);
+        general_mat_mul(A::one(), &operands[0], &operands[1], A::zero(), &mut block);
     });
     result
 }

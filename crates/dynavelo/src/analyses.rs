@@ -1,22 +1,26 @@
 //! Jobs on result folders.
 
+mod action;
 mod compare;
 mod edges;
 mod fates;
 mod graphml;
 mod grn;
 mod matrices;
+mod merge;
 mod perturb;
 mod perturbed_cells;
 mod rescue;
 mod scoring;
 mod trajectory;
 
+pub use action::least_action;
 pub use compare::compare;
 pub use edges::{EdgesJob, edges};
 pub use grn::{GrnJob, GrnMethod, grn, grn_changes};
 pub(crate) use matrices::key_part;
-pub use perturb::{PerturbJob, Shard, perturb};
+pub use merge::merge;
+pub use perturb::{PerturbJob, ResponseKind, Shard, perturb};
 pub use rescue::{RescueJob, rescue};
 pub use trajectory::{TrajectoryJob, trajectory};
 

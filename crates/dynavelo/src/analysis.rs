@@ -9,10 +9,12 @@ use dynavelo_core::names::is_known_tf;
 use dynavelo_core::{ALL, Features, Fitted, Groups};
 use dynavelo_graph::Spacing;
 use dynavelo_io::Axis;
-use dynavelo_model::Model;
+
 use dynavelo_prep::MotifGenes;
 use serde_json::Value;
 
+use crate::any_model::AnyModel;
+use crate::dynamo::Field;
 use crate::geometry::{Geometry, NEIGHBOURS, components};
 use crate::results::{DATA, FORMAT_VERSION, MODEL, RUN};
 use crate::{Error, Inputs, Loaded, Monitor};
@@ -40,6 +42,7 @@ pub struct Analysis {
     pub features: Features,
     /// The type of each cell in use.
     pub groups: Groups,
+    pub(crate) dynamo: Option<Box<dyn Field>>,
 }
 
 impl Analysis {
@@ -61,15 +64,19 @@ impl Analysis {
             label: opening.label.clone().or(text("label")),
         };
         let mut loaded = inputs.load(monitor)?;
-        let mut model = Model::<B>::load(&folder.join(MODEL), &compute.device)?;
+        let mut model = AnyModel::<B>::load(&folder.join(MODEL), &compute.device)?;
         model.align(&mut loaded.data)?;
-        if opening.precise {
-            model.use_precise_steps();
+        let mut dynamo = None::<Box<dyn Field>>;
+        match &mut model {
+            AnyModel::DynaVelo(model) if opening.precise => model.use_precise_steps(),
+            AnyModel::Dynamo(model) => dynamo = Some(Box::new(model.clone())),
+            _ => {}
         }
         Ok(Self {
             folder: folder.into(),
             run,
-            model: Box::new(model),
+            model: model.boxed(),
+            dynamo,
             features: features(&loaded),
             groups: groups(&loaded)?,
             loaded,
@@ -132,7 +139,7 @@ pub(crate) fn read_run(folder: &Path) -> Result<Value, Error> {
     }
 }
 
-fn features(loaded: &Loaded) -> Features {
+pub(crate) fn features(loaded: &Loaded) -> Features {
     let (rna, columns) = (&loaded.files[0], loaded.data.rna().columns());
     let mut genes = rna.genes().select(columns);
     genes.names = genes.unique_names();

@@ -84,7 +84,9 @@ impl<'a> Annotated<'a> {
                 (format!("layers/{prefix}{letter}_pred_{part}"), self.in_file_order(values))
             }));
         }
-        for (name, estimate, columns) in embeddings {
+        for (name, estimate, columns) in
+            embeddings.into_iter().filter(|(.., columns)| !columns.is_empty())
+        {
             blocks.extend(parts(estimate).map(|(part, values)| {
                 (format!("obsm/{name}_{part}"), values.slice_move(s![.., columns.clone()]).into())
             }));

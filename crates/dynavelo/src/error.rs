@@ -20,6 +20,12 @@ pub enum Error {
     #[error(transparent)]
     Workers(#[from] dynavelo_backend::WorkersError),
     #[error(transparent)]
+    Render(#[from] dynavelo_report::RenderError),
+    #[error(transparent)]
+    Forecast(#[from] dynavelo_forecast::ForecastError),
+    #[error(transparent)]
+    Field(#[from] dynavelo_vectorfield::FieldError),
+    #[error(transparent)]
     Sim(#[from] SimError),
     #[error(transparent)]
     Perturb(#[from] dynavelo_perturb::PerturbError),

@@ -14,6 +14,7 @@ use dynavelo_train::{Progress, TrainError};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::any_model::AnyModel;
 use crate::guidance::{ReadGuide, cell_columns, marked_genes};
 use crate::quality::{time_agreement, velocity_agreement};
 use crate::results::{Results, TRAINING, Wanted, solvers};
@@ -47,6 +48,10 @@ pub struct FitJob {
     pub seed: u64,
     /// The size of the ensemble. Default 1.
     pub members: usize,
+    /// The one member to train, from 1. The output folder then gets only its checkpoint.
+    pub member: Option<usize>,
+    /// The folders of all members, in order, to take in place of training.
+    pub merge: Vec<PathBuf>,
     /// The network's sizes.
     pub sizes: Sizes,
     /// In place of the recipe's KL weight.
@@ -76,6 +81,8 @@ impl FitJob {
             recipe: Recipe::default(),
             seed: 0,
             members: 1,
+            member: None,
+            merge: Vec::new(),
             sizes: Sizes::default(),
             kl: None,
             epochs: None,
@@ -146,6 +153,9 @@ impl FitJob {
 pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) -> Result<(), Error> {
     let began = Instant::now();
     job.plan(0).check().map_err(ModelError::from)?;
+    if job.member.is_some_and(|member| !(1..=job.members).contains(&member)) {
+        return Err(Error::Settings("--member counts from 1 to the size of the --ensemble"));
+    }
     let mut results = Results::open(&job.output)?;
     let checkpoint = results.folder.path_of(CHECKPOINT);
     if checkpoint.exists() && !job.resume && !job.output.force {
@@ -187,8 +197,20 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
 
     let files = loaded.record()?;
     let contents: Vec<_> = files.iter().map(|file| [&file["sha256"], &file["modality"]]).collect();
-    let identity = json!([contents, job.inputs.layer, label, job.guidance]).to_string();
-    if job.resume && checkpoint.exists() {
+    let whole = json!([contents, job.inputs.layer, label, job.guidance]).to_string();
+    let identity = job.member.map_or(whole.clone(), |member| format!("{whole}{member}"));
+    job.member.iter().for_each(|member| training.only_member(member - 1));
+    if !job.merge.is_empty() {
+        let members = job
+            .merge
+            .iter()
+            .zip(1..)
+            .map(|(folder, member)| (folder.join(CHECKPOINT), format!("{whole}{member}")));
+        training.adopt(&members.collect::<Vec<_>>()).map_err(|error| {
+            Error::from(error)
+                .advised("Name the folders of all members in order, from --member 1 on")
+        })?;
+    } else if job.resume && checkpoint.exists() {
         training.resume(&checkpoint, &identity)?;
         monitor.note(format!("Resuming after epoch {}.", training.progress().epochs.len()));
     } else if job.resume {
@@ -205,6 +227,9 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
             }
             Ok(())
         })?;
+        if job.member.is_some() {
+            return Ok(None);
+        }
         let model = training.best_model()?;
         let columns = anchors.as_deref().map(cell_columns).unwrap_or_default();
         let wanted = Wanted {
@@ -213,10 +238,16 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
             columns,
             transitions: &job.guidance.transitions,
         };
-        let quality = results.add_predictions(&model, &loaded, wanted, compute, monitor)?;
-        Ok((model, quality))
+        let quality = results.add_predictions(
+            &AnyModel::DynaVelo(model.clone()),
+            &loaded,
+            wanted,
+            compute,
+            monitor,
+        )?;
+        Ok(Some((model, quality)))
     };
-    let (model, mut quality) = match finish() {
+    let finished = match finish() {
         Err(Error::Interrupted { .. }) => {
             return Err(Error::Interrupted { checkpoint: saved.map(|_| checkpoint) });
         }
@@ -228,6 +259,10 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         model => model?,
     };
 
+    let Some((model, mut quality)) = finished else {
+        monitor.note(format!("Wrote {}, for --merge.", checkpoint.display()));
+        return Ok(());
+    };
     let held_out = training.validation_cells();
     quality.held_out_guide_agreement = Some(match &guide {
         ReadGuide::Velocity(guide) => velocity_agreement(&model, &loaded.data, guide, held_out)?,
@@ -267,7 +302,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
 }
 
 /// The RNA file, or if it has splicing but no guide, a copy with what it lacks.
-fn with_guide(
+pub(crate) fn with_guide(
     rna: AnnData,
     layer: &mut Option<String>,
     job: &FitJob,
@@ -317,7 +352,7 @@ fn train<B: Backend>(
     monitor.check()
 }
 
-fn write_history<'a>(
+pub(crate) fn write_history<'a>(
     path: &Path,
     terms: &[String],
     members: impl Iterator<Item = &'a Progress>,

@@ -152,6 +152,15 @@ pub(crate) fn marked_genes(rna: &AnnData, layer: &str) -> Option<Vec<bool>> {
     Some(marks.to_numbers().iter().map(|mark| *mark > 0.0).collect())
 }
 
+/// For a model without a clock of its own: [`cell_columns`], and the anchors' order as latent time.
+pub(crate) fn timed_columns(anchors: &Anchors) -> Vec<(&'static str, Column)> {
+    [
+        vec![("latent_time", Column::from(&dynavelo_model::latent_time(anchors.times())[..]))],
+        cell_columns(anchors),
+    ]
+    .concat()
+}
+
 /// What the anchors say of each cell, as columns of the result.
 pub(crate) fn cell_columns(anchors: &Anchors) -> Vec<(&'static str, Column)> {
     let statuses: Vec<_> = anchors.statuses().iter().map(|status| status.name()).collect();

@@ -31,7 +31,8 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub(crate) fn note(&self, text: String) {
+    /// Tells the listener something.
+    pub fn note(&self, text: String) {
         self.listener.iter().for_each(|listener| listener(Event::Note(text.clone())));
     }
 

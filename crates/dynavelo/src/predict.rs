@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
 
+use crate::any_model::AnyModel;
 use dynavelo_io::sha256;
 use dynavelo_model::{Model, Sampling};
 use serde_json::json;
@@ -33,17 +34,18 @@ pub fn predict<B: Backend>(
 ) -> Result<(), Error> {
     let mut results = Results::open(&job.output)?;
     let path = if job.model.is_dir() { job.model.join(MODEL) } else { job.model.clone() };
-    let mut model = Model::<B>::load(&path, &compute.device)?;
+    let mut model = AnyModel::<B>::load(&path, &compute.device)?;
     let mut loaded = job.inputs.load_with(
         &results.folder.scratch(),
-        model.has_motifs(),
+        model.dynavelo().is_some_and(Model::has_motifs),
         |rna, _| Ok(rna),
         monitor,
     )?;
     results.protect_inputs(&loaded)?;
-    let unnamed = model.features().is_none();
+    let unnamed = model.dynavelo().is_some_and(|model| model.features().is_none());
     model.align(&mut loaded.data)?;
-    let sources = model.motif_sources.clone().zip(loaded.motif_sources());
+    let sources =
+        model.dynavelo().and_then(|model| model.motif_sources.clone()).zip(loaded.motif_sources());
     if let Some((fitted, found)) = sources.and_then(|(fitted, found)| {
         fitted.into_iter().zip(found).find(|(fitted, found)| fitted != found)
     }) {
@@ -76,13 +78,13 @@ pub fn predict<B: Backend>(
         "backend": B::name(&compute.device),
         "seed": job.sampling.seed,
         "model": { "path": path.to_string_lossy(), "sha256": sha256(&path)? },
-        "settings": model.settings(),
+        "settings": model.dynavelo().map(Model::settings),
         "samples": job.sampling.samples,
         "inputs": loaded.record()?,
-        "layer": job.inputs.layer,
+        "layer": loaded.layer,
         "label": loaded.labels.as_ref().map(|(name, _)| name),
         "cells": loaded.data.cells(),
-        "solver": solvers(&model),
+        "solver": model.dynavelo().map(solvers),
         "quality": quality,
     });
     if results.folder.holds(&path, &[MODEL]) {

@@ -10,12 +10,14 @@ use dynavelo_model::{Model, Sampling, latent_time};
 use serde_json::{Value, json};
 
 use crate::annotated::Annotated;
+use crate::any_model::AnyModel;
 use crate::quality::{Quality, genes_switched_off, member_agreement};
 use crate::{Error, Loaded, Monitor};
 
 pub(crate) const MODEL: &str = "model.safetensors";
 pub(crate) const DATA: [&str; 2] = ["rna.h5ad", "motif.h5ad"];
 pub(crate) const TRAINING: &str = "training.csv";
+pub(crate) const FORECASTS: [&str; 3] = ["forecast.h5ad", "variable_genes.csv", "regulation.csv"];
 pub(crate) const RUN: &str = "run.json";
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
@@ -123,7 +125,7 @@ impl Results {
     pub fn open(output: &Output) -> Result<Self, Error> {
         let folder = OutputFolder::open(
             &output.folder,
-            &[MODEL, RUN, TRAINING, DATA[0], DATA[1]],
+            &[&[MODEL, RUN, TRAINING, DATA[0], DATA[1]][..], &FORECASTS].concat(),
             output.force,
         )?;
         Ok(Self { folder, files: Vec::new(), spared: Vec::new() })
@@ -156,13 +158,16 @@ impl Results {
     /// Stages the model, and copies of the inputs with its predictions.
     pub fn add_predictions<B: Backend>(
         &mut self,
-        model: &Model<B>,
+        model: &AnyModel<B>,
         loaded: &Loaded,
         Wanted { sampling, arrows, mut columns, transitions }: Wanted,
         compute: &Compute<B>,
         monitor: &Monitor,
     ) -> Result<Quality, Error> {
-        let (data, latent) = (&loaded.data, model.architecture().latent());
+        let (data, latent) = (
+            &loaded.data,
+            model.dynavelo().map_or(&[0][..], |model| model.architecture().latent()),
+        );
         let predictions = model.predict(data, sampling, compute)?;
         model.save(&self.stage(MODEL))?;
         let mut copies = Vec::new();
@@ -206,8 +211,8 @@ impl Results {
         )?;
         copies.try_for_each(|copy| copy.finish(&columns, (None, &[]), monitor).map(drop))?;
         Ok(Quality {
-            genes_switched_off: Some(genes_switched_off(model, data)?),
-            member_agreement: Some(member_agreement(model, data)?)
+            genes_switched_off: Some(genes_switched_off(model.dynamics(), data)?),
+            member_agreement: Some(member_agreement(model.dynamics(), data)?)
                 .filter(|value| value.is_finite()),
             ..quality
         })
@@ -216,7 +221,12 @@ impl Results {
     /// Completes `run.json`, and gives every file its final name.
     pub fn commit(mut self, mut run: Value, also_remove: &[&str]) -> Result<(), Error> {
         let staying = [&self.files[..], &self.spared].concat();
-        let mut outdated = stale_files(&self.folder, RUN, &[DATA[1], TRAINING], &staying);
+        let mut outdated = stale_files(
+            &self.folder,
+            RUN,
+            &[&[DATA[1], TRAINING][..], &FORECASTS].concat(),
+            &staying,
+        );
         outdated.extend(also_remove);
         run["format_version"] = json!(FORMAT_VERSION);
         run["version"] = json!(env!("CARGO_PKG_VERSION"));

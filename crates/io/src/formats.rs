@@ -8,7 +8,7 @@ mod matrix_market;
 use std::io::Read;
 use std::path::Path;
 
-pub use delimited::read_matrix;
+pub use delimited::{read_matrix, read_unnamed};
 use dynavelo_core::{Matrix, NamedMatrix};
 
 use crate::hdf5::Hdf5;

@@ -14,7 +14,7 @@
 
 mod anndata;
 mod column;
-mod csv_writer;
+mod csv_tables;
 mod error;
 mod folder;
 mod formats;
@@ -24,9 +24,9 @@ mod text;
 
 pub use anndata::{AnnData, AnnDataWriter, Axis, Moved, RowWriter};
 pub use column::Column;
-pub use csv_writer::{Field, TableWriter, write_csv};
+pub use csv_tables::{Field, TableWriter, join_csv, read_csv, write_csv};
 pub use error::IoError;
 pub use folder::OutputFolder;
-pub use formats::{Contents, read_matrix};
+pub use formats::{Contents, read_matrix, read_unnamed};
 pub use source::{Role, Source, sha256};
-pub use text::{Table, read_names, read_profiles, read_regions};
+pub use text::{Table, read_names, read_profiles, read_regions, read_text};

@@ -29,11 +29,16 @@ pub(crate) fn open(path: &Path) -> Result<impl BufRead + use<>, IoError> {
     ))
 }
 
+/// A whole text file, with its line ends as `\n`.
+pub fn read_text(path: &Path) -> Result<String, IoError> {
+    let text = std::io::read_to_string(open(path)?).map_err(|error| unreadable(path, error))?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// The lines that are not blank, trimmed, with their numbers.
 pub(crate) fn lines(path: &Path) -> Result<Vec<(usize, String)>, IoError> {
-    let text = std::io::read_to_string(open(path)?).map_err(|error| unreadable(path, error))?;
-    let text = text.replace("\r\n", "\n");
-    let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim));
+    let text = read_text(path)?;
+    let lines = (1..).zip(text.lines().map(str::trim));
     Ok(lines
         .filter(|(_, line)| !line.is_empty())
         .map(|(number, line)| (number, line.into()))

@@ -33,6 +33,8 @@ pub struct Training<'a, B: Backend> {
     plan: Plan,
     /// The members before the one in training.
     finished: Vec<(Member<B>, Progress)>,
+    /// The one member to train, if others are trained elsewhere.
+    only: Option<usize>,
     motif_sources: Option<Vec<String>>,
 }
 
@@ -59,6 +61,7 @@ impl<'a, B: Backend> Training<'a, B> {
             state: TrainerState::new(Vec::new()),
             plan,
             finished: Vec::new(),
+            only: None,
             motif_sources: None,
         };
         training.start_member();
@@ -77,8 +80,38 @@ impl<'a, B: Backend> Training<'a, B> {
         Self { motif_sources, ..self }
     }
 
+    /// Trains just this member of the ensemble, counted from zero, for [`adopt`](Self::adopt).
+    pub fn only_member(&mut self, member: usize) {
+        self.only = Some(member);
+        self.start_member();
+    }
+
+    /// Takes over each member's [saved](Self::save) training, in order, with the `data` that it was saved under.
+    pub fn adopt(&mut self, members: &[(std::path::PathBuf, String)]) -> Result<(), ModelError> {
+        let mut finished = Vec::new();
+        for (path, data) in members {
+            self.resume(path, data)?;
+            finished.extend(
+                self.progress()
+                    .is_finished(&self.plan.schedule)
+                    .then(|| (self.best_member(), self.progress().clone())),
+            );
+        }
+        if finished.len() != self.plan.members || members.len() != self.plan.members {
+            return Err(ModelError::CannotResume(format!(
+                "{} of {} members are finished",
+                finished.len(),
+                self.plan.members
+            )));
+        }
+        finished.pop();
+        self.finished = finished;
+        Ok(())
+    }
+
     fn start_member(&mut self) {
-        let seed = self.trainer.start_member(self.finished.len()).named("weights");
+        let seed =
+            self.trainer.start_member(self.only.unwrap_or(self.finished.len())).named("weights");
         let BatchLoss { data, compute, .. } = self.objective.batch_loss;
         let mut network =
             self.objective.network(&self.objective.architecture.initial(seed, &compute.device));
@@ -115,7 +148,7 @@ impl<'a, B: Backend> Training<'a, B> {
     /// Whether the schedule has ended.
     pub fn is_finished(&self) -> bool {
         self.progress().is_finished(&self.plan.schedule)
-            && self.finished.len() + 1 == self.plan.members
+            && (self.only.is_some() || self.finished.len() + 1 == self.plan.members)
     }
 
     /// Runs one epoch. If `stop` is set before it ends, it is discarded and `false` is returned.
@@ -247,7 +280,7 @@ impl<'a, B: Backend> Training<'a, B> {
         };
         self.integrators = [unfinished.integrator, best.integrator];
         self.finished = members.into_iter().zip(unfinished.finished).collect();
-        self.trainer.start_member(self.finished.len());
+        self.trainer.start_member(self.only.unwrap_or(self.finished.len()));
         Ok(())
     }
 

@@ -103,6 +103,22 @@ pub fn solve_dense<B: Backend>(
     })
 }
 
+/// The times and states at `points` even steps from zero to `end`, both included, by Tsit5 under error control.
+pub fn follow<B: Backend>(
+    field: &dyn Field<B>,
+    start: Rows<B>,
+    end: f32,
+    points: usize,
+) -> Result<Vec<(f32, Rows<B>)>, OdeError> {
+    let positions: Vec<f64> =
+        (0..points).map(|point| point as f64 / (points - 1).max(1) as f64).collect();
+    let span = Span::to(Rows::full([start.dims()[0], 1], end, &start.device()));
+    let states =
+        solve_dense(&crate::TSIT5, &Stepping::adaptive(1e-5), field, start, &span, &positions)?
+            .dense;
+    Ok(positions.iter().map(|position| end * *position as f32).zip(states).collect())
+}
+
 fn two_halves<B: Backend>(
     solver: &dyn Solver<B>,
     problem: &Problem<B>,

@@ -8,10 +8,10 @@ use crate::{PerturbError, Profile};
 
 /// A fit's error in a feature's velocity, beyond that of sampling cells: a multiple of the error
 /// of regressing the feature on the group's motion, and a share of the velocity itself.
-const SLOPE_ERRORS: f64 = 2.0;
-const RELATIVE_ERROR: f64 = 0.11;
+const SLOPE_ERRORS: f64 = 2.9;
+const RELATIVE_ERROR: f64 = 0.02;
 /// The weight of that error beside the animals' own variance, in degrees of freedom.
-const PRIOR_FREEDOM: f64 = 4.0;
+const PRIOR_FREEDOM: f64 = 20.0;
 /// Stands for an error that is taken as known.
 const KNOWN: f64 = 1e4;
 

@@ -1,11 +1,12 @@
 use dynavelo_core::dynamics::joined;
 use dynavelo_core::stats::percentile;
-use dynavelo_core::{Features, Fitted, Kind};
+use dynavelo_core::{Features, Fitted, Kind, Moments};
 
 use crate::PerturbError;
 
 /// Quantiles are taken from this many cells.
 const MOST_CELLS: usize = 5000;
+const LARGEST_VALUE: f32 = 1e4;
 
 /// How far a feature is moved.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,6 +16,10 @@ pub enum Level {
     Dose(f32),
     /// Cells below this quantile are raised to it. For RNA, it is that of the cells that express the gene.
     Quantile(f32),
+    /// Every cell gets this value, as in Dynamo. A TF's motifs are left as they are.
+    Value(f32),
+    /// Likewise, in standard deviations from the feature's mean.
+    ZScore(f32),
 }
 
 /// A change to one feature.
@@ -24,7 +29,7 @@ pub struct Edit {
     pub feature: usize,
     kind: Kind,
     level: Level,
-    /// The lowest value, or the quantile.
+    /// The lowest value, the quantile, or the value of the z-score.
     bound: f32,
 }
 
@@ -34,6 +39,8 @@ impl Edit {
         let bound = self.bound;
         match self.level {
             Level::Quantile(_) => value.max(bound),
+            Level::Value(value) => value,
+            Level::ZScore(_) => bound,
             Level::Dose(dose) if dose == 1.0 || value <= bound => value,
             Level::Dose(dose) if self.kind == Kind::Rna => {
                 bound + (dose * (value - bound).exp_m1()).ln_1p()
@@ -55,6 +62,16 @@ pub struct Perturbation {
 }
 
 impl Perturbation {
+    /// Several at once, in all cells. Where two edit one feature, the first counts.
+    pub fn together(parts: impl IntoIterator<Item = Self>) -> Self {
+        let (names, edits): (Vec<String>, Vec<Vec<Edit>>) =
+            parts.into_iter().map(|part| (part.name, part.edits)).unzip();
+        let mut edits = edits.concat();
+        edits.sort_by_key(|edit| edit.feature);
+        edits.dedup_by_key(|edit| edit.feature);
+        Self { name: names.join("+"), edits, group: None }
+    }
+
     /// Edits these cells' values in each modality.
     pub fn apply(&self, inputs: &mut [ndarray::Array2<f32>]) {
         for edit in &self.edits {
@@ -94,6 +111,10 @@ impl<'a> Levels<'a> {
         let (what, value) = match level {
             Level::Dose(dose) => ("dose", dose),
             Level::Quantile(quantile) => ("quantile", quantile),
+            Level::Value(value) | Level::ZScore(value) if value.abs() <= LARGEST_VALUE => ("", 0.0),
+            Level::Value(value) | Level::ZScore(value) => {
+                return Err(PerturbError::TooLarge(value));
+            }
         };
         if !(0.0..=1.0).contains(&value) {
             return Err(PerturbError::OutOfRange { what, value });
@@ -108,7 +129,10 @@ impl<'a> Levels<'a> {
                     .zip(values)
                     .for_each(|(lowest, value)| *lowest = lowest.min(value));
             }
-        } else {
+        } else if let Level::ZScore(score) = level {
+            let moments = Moments::of(joined(&data.inputs(&fitted.some_cells(MOST_CELLS))).view());
+            bounds = (moments.means() + moments.deviations() * score).to_vec();
+        } else if let Level::Quantile(_) = level {
             let values = joined(&data.inputs(&fitted.some_cells(MOST_CELLS)));
             for (feature, column) in values.columns().into_iter().enumerate() {
                 let mut counted: Vec<f32> = column
@@ -130,6 +154,9 @@ impl<'a> Levels<'a> {
     pub fn perturbation(&self, targets: &[usize], only: Option<Kind>) -> Perturbation {
         let features = self.features;
         let mut moved = moved_features(features, targets);
+        moved.retain(|feature| {
+            matches!(self.level, Level::Dose(_) | Level::Quantile(_)) || targets.contains(feature)
+        });
         moved.retain(|feature| only.is_none_or(|kind| features.kind(*feature) == kind));
         let edit = |feature| Edit {
             feature,

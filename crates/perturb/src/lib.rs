@@ -32,6 +32,8 @@ pub use screen::{Draws, Effects, Screen};
 pub enum PerturbError {
     #[error("the {what} must be between 0 and 1, but is {value}")]
     OutOfRange { what: &'static str, value: f32 },
+    #[error("a value to set must lie within ±10,000, but is {0}")]
+    TooLarge(f32),
     #[error(
         "the samples have no gene in common; prepare them together, or with the same gene names"
     )]

@@ -46,7 +46,8 @@ pub struct Rescue {
     pub top_three: f32,
     /// The chance that the best candidate would do as well if the two sides differed only by sampling.
     pub p: f64,
-    /// Whether it beats that null, and closes a tenth of the gap in 95% of the refits.
+    /// Whether it beats that null, closes a tenth of the gap in 95% of the refits, and is among the
+    /// first three in 80%. TFs below a true target share its credit, which the last rule allows for.
     pub rescues: bool,
 }
 
@@ -85,13 +86,14 @@ pub fn rank_rescues(
             [0, 1].map(|part| refits.iter().map(|refit| refit[part][index]).collect::<Vec<_>>());
         let p = (1 + null.iter().filter(|best| **best >= closed[index].0).count()) as f64
             / (NULL_DRAWS + 1) as f64;
+        let top_three = mean(ranks.iter().map(|rank| f32::from(*rank <= 3.0)));
         let score_range = [5.0, 95.0].map(|percent| percentile(&mut refitted, percent));
         Rescue {
             score: scores[index],
             dose: 1.0 - closed[index].1,
-            top_three: mean(ranks.iter().map(|rank| f32::from(*rank <= 3.0))),
+            top_three,
             rank_range: [5.0, 95.0].map(|percent| percentile(&mut ranks, percent).round()),
-            rescues: p < SIGNIFICANCE && score_range[0] >= SMALLEST_RESCUE,
+            rescues: p < SIGNIFICANCE && score_range[0] >= SMALLEST_RESCUE && top_three >= 0.8,
             rank,
             score_range,
             p,

@@ -1,3 +1,4 @@
+use dynavelo_core::derivatives::Response;
 use dynavelo_core::dynamics::{DynamicsError, Snapshot};
 use dynavelo_core::parallel::{in_chunks, product};
 use dynavelo_core::random::Seed;
@@ -70,6 +71,7 @@ pub struct Screen<'a> {
     draws: Draws,
     /// For each member.
     encoders: Vec<Option<Vec<Array2<f32>>>>,
+    response: Option<&'a dyn Response>,
 }
 
 /// Some cells before any edit.
@@ -90,7 +92,17 @@ impl<'a> Screen<'a> {
     pub fn new(fitted: Fitted<'a>, draws: Option<Draws>) -> Self {
         let encoders =
             (0..fitted.model.member_count()).map(|member| fitted.model.encoders(member)).collect();
-        Self { fitted, draws: draws.unwrap_or(Draws { samples: 0, seed: Seed(0) }), encoders }
+        Self {
+            fitted,
+            draws: draws.unwrap_or(Draws { samples: 0, seed: Seed(0) }),
+            encoders,
+            response: None,
+        }
+    }
+
+    /// Takes changes in velocity from `response`. States and times then stay as they are.
+    pub fn with_response(self, response: Option<&'a dyn Response>) -> Self {
+        Self { response, ..self }
     }
 
     /// For each perturbation, its effects on each group and on all cells. It holds 20 bytes for each of those and each feature.
@@ -197,13 +209,10 @@ impl<'a> Screen<'a> {
                 edit.apply(value) - value
             })
         };
-        let is_chosen = |row: usize| {
-            perturbation
-                .group
-                .is_none_or(|group| self.fitted.groups.codes()[baseline.cells[row]] == group)
-        };
-        let rows = (0..baseline.cells.len())
-            .filter(|row| is_chosen(*row) && shifts(*row).any(|shift| shift != 0.0));
+        let is_chosen = |row: usize| self.is_chosen(perturbation, baseline.cells[row]);
+        let rows = (0..baseline.cells.len()).filter(|row| {
+            is_chosen(*row) && (self.response.is_some() || shifts(*row).any(|shift| shift != 0.0))
+        });
         rows.map(|row| (row, shifts(row).collect())).collect()
     }
 
@@ -223,7 +232,9 @@ impl<'a> Screen<'a> {
             };
             let mut codes: Vec<_> = codes.iter().map(rows).collect();
             for (at, (_, shifts)) in moved.iter().enumerate() {
-                for (edit, shift) in perturbation.edits.iter().zip(shifts) {
+                for (edit, shift) in
+                    perturbation.edits.iter().zip(shifts).filter(|_| self.response.is_none())
+                {
                     let (modality, column) = locate(&baseline.inputs, edit.feature);
                     match encoders {
                         Some(encoders) => codes[modality]
@@ -252,7 +263,32 @@ impl<'a> Screen<'a> {
                 }
             }
         }
-        Ok(mean.expect("a model has a member"))
+        let mut mean = mean.expect("a model has a member");
+        if let Some(response) = self.response.filter(|_| !perturbation.edits.is_empty()) {
+            let rows: Vec<usize> = moved.iter().map(|(row, _)| *row).collect();
+            let before: Vec<_> =
+                baseline.inputs.iter().map(|input| input.select(Axis(0), &rows)).collect();
+            let (mut after, edited): (_, Vec<usize>) =
+                (before.clone(), perturbation.edits.iter().map(|edit| edit.feature).collect());
+            perturbation.apply(&mut after);
+            let changes = response.change(&before, &after, &edited)?;
+            for (at, change) in changes
+                .rows()
+                .into_iter()
+                .enumerate()
+                .filter(|(at, _)| self.is_chosen(perturbation, baseline.cells[rows[*at]]))
+            {
+                let (rna, motifs) = change.split_at(Axis(0), before[0].ncols());
+                mean.velocities.iter_mut().zip([rna, motifs]).for_each(|(velocities, change)| {
+                    velocities.row_mut(at).scaled_add(1.0, &change)
+                });
+            }
+        }
+        Ok(mean)
+    }
+
+    fn is_chosen(&self, perturbation: &Perturbation, cell: usize) -> bool {
+        perturbation.group.is_none_or(|group| self.fitted.groups.codes()[cell] == group)
     }
 
     fn effects(

@@ -6,7 +6,7 @@ use rand_distr::StandardNormal;
 
 use crate::network::{Gene, Network};
 
-const STEP: f32 = 0.1;
+pub(crate) const STEP: f32 = 0.1;
 /// Genes outside the circuit forget their past, so they are followed only this many steps.
 const TF_STEPS: usize = 120;
 const TARGET_STEPS: usize = 75;
@@ -38,7 +38,7 @@ pub(crate) struct Cell {
 }
 
 impl Levels {
-    fn steady(level: f32, signal: f32) -> Self {
+    pub fn steady(level: f32, signal: f32) -> Self {
         Self { unspliced: level, spliced: level, protein: level, activity: binding(level), signal }
     }
 
@@ -141,7 +141,12 @@ impl Network {
         (path, "none")
     }
 
-    fn step_tfs(&self, levels: &mut [Levels], tfs: std::ops::Range<usize>, random: &mut Generator) {
+    pub fn step_tfs(
+        &self,
+        levels: &mut [Levels],
+        tfs: std::ops::Range<usize>,
+        random: &mut Generator,
+    ) {
         for tf in tfs.clone() {
             let rate = transcription(&self.genes[tf], tf, levels);
             levels[tf].express(&self.genes[tf], rate, STEP);

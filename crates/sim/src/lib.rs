@@ -15,12 +15,14 @@
 //! ```
 
 mod circuit;
+mod courses;
 mod dynamics;
 mod network;
 mod sequencing;
 mod settings;
 
 pub use circuit::Topology;
+pub use courses::{Courses, Wiring, follow};
 pub use network::Edge;
 pub use sequencing::{Simulation, simulate};
 pub use settings::{SimError, SimSettings};

@@ -76,11 +76,7 @@ impl<D: Serialize + DeserializeOwned> Checkpoint<D> {
     pub fn load(kind: &str, path: &Path) -> Result<Self, CheckpointError> {
         let bytes = std::fs::read(path).map_err(CheckpointError::reading(path))?;
         let damaged = |reason: &dyn std::fmt::Display| CheckpointError::damaged(path, reason);
-        let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(|e| damaged(&e))?;
-        let json = metadata.metadata().as_ref().and_then(|keys| keys.get(METADATA_KEY));
-        let json = json.ok_or_else(|| damaged(&"it has no description"))?;
-        let header: Header<serde_json::Value> =
-            serde_json::from_str(json).map_err(|e| damaged(&e))?;
+        let header = header(&bytes, path)?;
         if header.format_version > FORMAT_VERSION {
             return Err(CheckpointError::Newer {
                 path: path.into(),
@@ -102,6 +98,56 @@ impl<D: Serialize + DeserializeOwned> Checkpoint<D> {
         }
         let description = D::deserialize(header.description).map_err(|e| damaged(&e))?;
         Ok(Self { description, tensors })
+    }
+}
+
+/// The kind of model in a file.
+pub fn kind_of(path: &Path) -> Result<String, CheckpointError> {
+    Ok(header(&std::fs::read(path).map_err(CheckpointError::reading(path))?, path)?.kind)
+}
+
+fn header(bytes: &[u8], path: &Path) -> Result<Header<serde_json::Value>, CheckpointError> {
+    let damaged = |reason: &dyn std::fmt::Display| CheckpointError::damaged(path, reason);
+    let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|e| damaged(&e))?;
+    let json = metadata.metadata().as_ref().and_then(|keys| keys.get(METADATA_KEY));
+    serde_json::from_str(json.ok_or_else(|| damaged(&"it has no description"))?)
+        .map_err(|e| damaged(&e))
+}
+
+impl From<ndarray::Array2<f32>> for Stored {
+    fn from(matrix: ndarray::Array2<f32>) -> Self {
+        Self { shape: matrix.shape().into(), values: matrix.iter().copied().collect() }
+    }
+}
+
+impl<D> Checkpoint<D> {
+    /// The finite matrix of this name, whose sizes are as given where they are known.
+    pub fn matrix(
+        &self,
+        name: &str,
+        sizes: [Option<usize>; 2],
+    ) -> Result<ndarray::Array2<f32>, String> {
+        let fits = |stored: &&Stored| {
+            stored.shape.len() == 2
+                && stored
+                    .shape
+                    .iter()
+                    .zip(sizes)
+                    .all(|(size, known)| *size > 0 && known.is_none_or(|known| known == *size))
+        };
+        let stored = self
+            .tensors
+            .get(name)
+            .filter(fits)
+            .filter(|stored| stored.values.iter().all(|value| value.is_finite()));
+        let matrix = stored.and_then(|stored| {
+            ndarray::Array2::from_shape_vec(
+                [stored.shape[0], stored.shape[1]],
+                stored.values.clone(),
+            )
+            .ok()
+        });
+        matrix.ok_or(format!("it has no finite {name} of the right shape"))
     }
 }
 

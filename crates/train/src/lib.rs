@@ -11,7 +11,7 @@ mod pytorch;
 mod settings;
 mod trainer;
 
-pub use checkpoint::{Checkpoint, FORMAT_VERSION, Stored, Tensors};
+pub use checkpoint::{Checkpoint, FORMAT_VERSION, Stored, Tensors, kind_of};
 pub use error::{CheckpointError, TrainError};
 pub use progress::{Epoch, Losses, Progress};
 pub use pytorch::{is_pytorch, read_pytorch};

@@ -6,9 +6,10 @@ use dynavelo::core::dynamics::Course;
 use dynavelo::core::random::Seed;
 use dynavelo::perturb::Level;
 use dynavelo::trajectory::Generation;
+use dynavelo::vectorfield::Variant;
 use dynavelo::{
-    EdgesJob, Error, GrnJob, GrnMethod, Opening, PerturbJob, RescueJob, Shard, TableOutput,
-    TrajectoryJob,
+    EdgesJob, Error, GrnJob, GrnMethod, Opening, PerturbJob, RescueJob, ResponseKind, Shard,
+    TableOutput, TrajectoryJob,
 };
 
 use super::OutputArguments;
@@ -121,6 +122,15 @@ pub struct Perturb {
     output: OutputArguments,
     #[command(flatten)]
     level: LevelArguments,
+    /// Set the genes to these values, as Dynamo does: one for all, or one for each
+    #[arg(long, value_name = "VALUES", value_delimiter = ',', allow_hyphen_values = true, conflicts_with_all = ["dose", "overexpress"])]
+    set: Vec<f32>,
+    /// Those values are standard deviations from each gene's mean
+    #[arg(long, requires = "set")]
+    z_score: bool,
+    /// Where the change in velocity comes from
+    #[arg(long, value_enum, default_value = "model")]
+    response: ResponseName,
     /// Add every pair of the genes
     #[arg(long)]
     pairs: bool,
@@ -150,6 +160,52 @@ pub struct Perturb {
     shard: Option<Shard>,
     #[command(flatten)]
     opening: OpeningArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ResponseName {
+    /// The model after the edit, less the model before it
+    Model,
+    /// J Δx, Dynamo's default; for any model
+    JDeltaX,
+    /// J x'; this and the rest are for a Dynamo field
+    JXPrime,
+    /// J J Δx
+    JJv,
+    /// f(x')
+    FXPrime,
+    /// f(x') - f(x)
+    Difference,
+    /// An extra decay of the genes
+    KnockoutField,
+}
+
+#[derive(Args)]
+pub struct ActionPath {
+    /// A result folder of `fit --method dynamo`
+    #[arg(value_name = "DIR")]
+    result: PathBuf,
+    /// A cell, or a cell type for a typical one
+    #[arg(long, value_name = "NAME")]
+    from: String,
+    /// Likewise
+    #[arg(long, value_name = "NAME")]
+    to: String,
+    #[command(flatten)]
+    output: TableArguments,
+    #[command(flatten)]
+    opening: OpeningArguments,
+}
+
+impl ActionPath {
+    pub fn run(self, session: &Session) -> Result<(), Error> {
+        dynavelo::least_action(
+            &session.open(&self.result, &self.opening.into())?,
+            [&self.from, &self.to],
+            &self.output.into(),
+            session.monitor,
+        )
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -311,10 +367,23 @@ impl Perturb {
         let only = self
             .only
             .map(|kind| if matches!(kind, KindName::Rna) { Kind::Rna } else { Kind::Motif });
+        let set =
+            self.set.iter().copied().map(if self.z_score { Level::ZScore } else { Level::Value });
+        let levels = if self.set.is_empty() { vec![self.level.into()] } else { set.collect() };
+        let response = match self.response {
+            ResponseName::Model => ResponseKind::Model,
+            ResponseName::JDeltaX => ResponseKind::Dynamo(Variant::JDeltaX),
+            ResponseName::JXPrime => ResponseKind::Dynamo(Variant::JXPrime),
+            ResponseName::JJv => ResponseKind::Dynamo(Variant::JJv),
+            ResponseName::FXPrime => ResponseKind::Dynamo(Variant::FXPrime),
+            ResponseName::Difference => ResponseKind::Dynamo(Variant::Difference),
+            ResponseName::KnockoutField => ResponseKind::Dynamo(Variant::KnockoutField),
+        };
         let job = PerturbJob {
             genes,
             pairs,
-            level: self.level.into(),
+            levels,
+            response,
             only,
             group,
             samples,

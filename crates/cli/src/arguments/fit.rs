@@ -32,6 +32,15 @@ pub struct Fit {
     /// Networks to train; the result has their mean and their spread
     #[arg(long, value_name = "N", default_value_t = 1)]
     ensemble: usize,
+    /// Train only this member of the ensemble, from 1, and write only its checkpoint
+    #[arg(long, value_name = "N")]
+    member: Option<usize>,
+    /// Make the result from the folders of all members, in order
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["member", "resume"])]
+    merge: Vec<std::path::PathBuf>,
+    /// The model
+    #[arg(long, value_enum, default_value = "dynavelo")]
+    pub method: MethodName,
     /// The loss and the schedule
     #[arg(long, value_enum, default_value = "anchored")]
     recipe: RecipeName,
@@ -52,6 +61,14 @@ pub struct Fit {
     /// Go on from the checkpoint that an interrupted fit left in the folder
     #[arg(long)]
     resume: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum MethodName {
+    /// The latent neural ODE
+    Dynavelo,
+    /// Dynamo's vector field in PCA space, for RNA alone
+    Dynamo,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,6 +101,8 @@ impl Fit {
             },
             seed: self.sampling.seed,
             members: self.ensemble,
+            member: self.member,
+            merge: self.merge,
             sizes: Default::default(),
             kl,
             epochs,

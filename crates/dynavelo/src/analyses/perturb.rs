@@ -1,6 +1,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
+use dynavelo_core::derivatives::{Linear, Response};
 use dynavelo_core::random::Seed;
 use dynavelo_core::stats::keep_largest;
 use dynavelo_core::{Features, Kind};
@@ -10,6 +11,7 @@ use dynavelo_perturb::t_test::PTables;
 use dynavelo_perturb::{
     Agreement, Calls, Draws, Effects, Level, Levels, Perturbation, Profile, SIGNIFICANCE, Screen,
 };
+use dynavelo_vectorfield::Variant;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 
@@ -21,15 +23,16 @@ use super::{MOST_ROWS, ROW_BYTES, perturbed_cells};
 use crate::selection::combinations;
 use crate::{Analysis, Error, Monitor, Output};
 
-pub(crate) const FILES: [&str; 6] = [
+pub(super) const FILES: [&str; 7] = [
     "effects.csv",
     "summary.csv",
     "agreement.csv",
     "effects.h5ad",
     "cells.h5ad",
     "fate_shifts.csv",
+    "perturb.json",
 ];
-pub(crate) const LAYERS: [&str; 4] = ["delta_velocity", "delta_state", "network_change", "p_adj"];
+pub(super) const LAYERS: [&str; 4] = ["delta_velocity", "delta_state", "network_change", "p_adj"];
 /// With more perturbations than this, none gets arrows or fates.
 const MOST_MAPPED: usize = 20;
 const MOST_PERTURBATIONS: usize = 100_000;
@@ -43,6 +46,16 @@ pub struct Shard {
     pub count: usize,
 }
 
+/// Where a change in velocity comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ResponseKind {
+    /// The model after the edit, less the model before it.
+    #[default]
+    Model,
+    /// One of Dynamo's variants. Only J Δx works with other models too.
+    Dynamo(Variant),
+}
+
 /// All that [`perturb`] needs besides its samples.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PerturbJob {
@@ -50,8 +63,10 @@ pub struct PerturbJob {
     pub genes: String,
     /// Whether to add every pair of them.
     pub pairs: bool,
-    /// How far they are moved. Default: a knock-out.
-    pub level: Level,
+    /// How far they are moved: one level for all, or one for each gene in the order of first mention. Default: a knock-out.
+    pub levels: Vec<Level>,
+    /// Where the change in velocity comes from.
+    pub response: ResponseKind,
     /// The only kind of feature to move.
     pub only: Option<Kind>,
     /// The only cell type to edit.
@@ -73,11 +88,12 @@ pub struct PerturbJob {
 impl PerturbJob {
     /// Knock-outs of `genes` in all cells.
     pub fn new(genes: &str, folder: impl Into<PathBuf>) -> Self {
-        let (genes, level, output) = (genes.into(), Level::Dose(0.0), folder.into().into());
+        let (genes, levels, output) = (genes.into(), vec![Level::Dose(0.0)], folder.into().into());
         Self {
             genes,
             pairs: false,
-            level,
+            levels,
+            response: ResponseKind::Model,
             only: None,
             group: None,
             samples: 0,
@@ -130,7 +146,32 @@ pub fn perturb(
 ) -> Result<(), Error> {
     let (features, fitted) = (&analysis.features, analysis.fitted());
     let mut folder = OutputFolder::open_shared(&job.output.folder, &FILES, job.output.force)?;
-    let (all_targets, levels) = (job.targets(features)?, Levels::new(fitted, job.level)?);
+    let all_targets = job.targets(features)?;
+    let levels = job
+        .levels
+        .iter()
+        .map(|level| Levels::new(fitted, *level))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut order = HashMap::new();
+    all_targets.iter().flatten().for_each(|gene| {
+        let next = order.len();
+        order.entry(*gene).or_insert(next);
+    });
+    if levels.len() != 1 && levels.len() != order.len() {
+        return Err(Error::Settings("give one level for all genes, or one for each"));
+    }
+    let response: Option<Box<dyn Response>> = match (job.response, &analysis.dynamo) {
+        (ResponseKind::Model, _) => None,
+        (ResponseKind::Dynamo(variant), Some(field)) => Some(field.response(variant)),
+        (ResponseKind::Dynamo(Variant::JDeltaX), None) => {
+            Some(Box::new(Linear::new(&*analysis.model)))
+        }
+        _ => {
+            return Err(Error::Settings(
+                "that response needs a result of `fit --method dynamo`; j-delta-x works with any model",
+            ));
+        }
+    };
     let Shard { number, count } = job.shard.unwrap_or(Shard { number: 1, count: 1 });
     if !(1..=count).contains(&number) || count > all_targets.len() {
         return Err(Error::Settings(
@@ -140,8 +181,12 @@ pub fn perturb(
     let targets =
         &all_targets[(number - 1) * all_targets.len() / count..number * all_targets.len() / count];
     let group = job.group.as_ref().map(|name| analysis.groups.find(name)).transpose()?;
-    let perturbation =
-        |targets: &[usize]| Perturbation { group, ..levels.perturbation(targets, job.only) };
+    let perturbation = |targets: &[usize]| {
+        let parts = targets
+            .iter()
+            .map(|target| levels[order[target] % levels.len()].perturbation(&[*target], job.only));
+        Perturbation { group, ..Perturbation::together(parts) }
+    };
     let perturbations: Vec<Perturbation> =
         targets.iter().map(|targets| perturbation(targets)).collect();
     if perturbations.iter().any(|perturbation| perturbation.edits.is_empty()) {
@@ -159,7 +204,8 @@ pub fn perturb(
         targets.len() as f64 * (ROW_BYTES * most as f64 + 4.0 * (arrays * features.count()) as f64),
     )?;
 
-    let screen = Screen::new(fitted, Some(Draws { samples: job.samples, seed: Seed(job.seed) }));
+    let screen = Screen::new(fitted, Some(Draws { samples: job.samples, seed: Seed(job.seed) }))
+        .with_response(response.as_deref());
     if job.per_cell || (job.arrows && job.shard.is_none() && targets.len() <= MOST_MAPPED) {
         perturbed_cells::write(&mut folder, analysis, (&screen, &perturbations), job, monitor)?;
     }
@@ -247,6 +293,12 @@ pub fn perturb(
             perturbation.edits.iter().any(|edit| features.kind(edit.feature) == Kind::Motif)
         })
         .count();
+    let settings = serde_json::json!({
+    "version": env!("CARGO_PKG_VERSION"), "model": dynavelo_io::sha256(&analysis.folder.join(crate::results::MODEL))?, "inputs": analysis.run["inputs"],
+    "genes": job.genes, "pairs": job.pairs, "perturbations": all_targets.len(), "levels": format!("{:?}", job.levels), "response": format!("{:?}", job.response), "only": job.only.map(Kind::name),
+    "group": job.group, "samples": job.samples, "seed": job.seed, "groups": analysis.groups.names(), "shard": [number, count],
+    });
+    folder.stage_text(FILES[6], &format!("{settings:#}\n"))?;
     monitor.check()?;
     folder.commit_only(&FILES)?;
     monitor.note(format!(

@@ -34,6 +34,9 @@ const LAYERS: [&str; 8] = [
     "layers/velocity_upper",
 ];
 
+/// The quantile of time of a late cell. The very last is often an outlier.
+const LATE: f32 = 0.9;
+
 /// All that [`trajectory`] needs besides its samples.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrajectoryJob {
@@ -83,7 +86,7 @@ pub fn trajectory(
     let mut cells = job
         .through
         .iter()
-        .map(|name| cell_for(analysis, name, &times))
+        .map(|name| cell_for(analysis, name, &times, LATE))
         .collect::<Result<Vec<_>, _>>()?;
     let targets = job
         .genes
@@ -111,7 +114,9 @@ pub fn trajectory(
             if path.name == dynavelo_core::ALL { 0 } else { path.groups.len() - 1 }
         };
         cells.extend(
-            paths.iter().map(|path| late_cell(analysis, &path.groups[last_type(path)..], &times)),
+            paths
+                .iter()
+                .map(|path| cell_at(analysis, &path.groups[last_type(path)..], &times, LATE)),
         );
     }
     let mut seen = std::collections::HashSet::new();
@@ -127,10 +132,16 @@ pub fn trajectory(
     Ok(())
 }
 
-fn cell_for(analysis: &Analysis, name: &str, times: &[f32]) -> Result<usize, Error> {
+/// The cell of this name, or the one at this quantile of the times of the type of this name.
+pub(super) fn cell_for(
+    analysis: &Analysis,
+    name: &str,
+    times: &[f32],
+    quantile: f32,
+) -> Result<usize, Error> {
     let data = &analysis.loaded.data;
     let cell = (0..data.cells()).find(|cell| data.cell_name(*cell) == name);
-    cell.or_else(|| Some(late_cell(analysis, &[analysis.groups.find(name).ok()?], times)))
+    cell.or_else(|| Some(cell_at(analysis, &[analysis.groups.find(name).ok()?], times, quantile)))
         .ok_or_else(|| Error::UnknownCell {
             name: name.into(),
             cells: Examples::of((0..data.cells()).map(|cell| data.cell_name(cell))),
@@ -138,11 +149,10 @@ fn cell_for(analysis: &Analysis, name: &str, times: &[f32]) -> Result<usize, Err
         })
 }
 
-/// Not the very last, which is often an outlier.
-fn late_cell(analysis: &Analysis, groups: &[usize], times: &[f32]) -> usize {
+fn cell_at(analysis: &Analysis, groups: &[usize], times: &[f32], quantile: f32) -> usize {
     let mut cells = analysis.cells_of(groups);
     cells.sort_by(|a, b| times[*a].total_cmp(&times[*b]));
-    cells[cells.len() * 9 / 10]
+    cells[(quantile * (cells.len() - 1) as f32) as usize]
 }
 
 fn write_fates(

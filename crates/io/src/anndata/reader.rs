@@ -130,6 +130,11 @@ impl AnnData {
         self.file.has(&self.key(key)).unwrap_or(false)
     }
 
+    /// A list of text in `uns`, such as scanpy's colours; empty if there is none.
+    pub fn texts(&self, name: &str) -> Vec<String> {
+        self.file.strings(&self.key(&format!("uns/{name}"))).unwrap_or_default()
+    }
+
     /// The features' symbols and Ensembl ids. Either may be the index, with the other in a column.
     pub fn genes(&self) -> Genes {
         let first_of = |names: &[&str]| {

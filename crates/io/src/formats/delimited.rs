@@ -15,6 +15,29 @@ pub fn read_matrix(path: &Path) -> Result<NamedMatrix, IoError> {
     Ok(read_with_corner(path)?.1)
 }
 
+/// Reads a text matrix of nothing but numbers.
+pub fn read_unnamed(path: &Path) -> Result<ndarray::Array2<f32>, IoError> {
+    let mut records = Records::open(path)?;
+    let (mut record, mut values) = (StringRecord::from(records.header.clone()), Vec::new());
+    loop {
+        for field in &record {
+            let problem = || {
+                format!(
+                    "{field:?} is not a plain number; a matrix whose genes are named apart has no names of its own"
+                )
+            };
+            values
+                .push(records.number(field).ok_or_else(|| records.problem(&record, problem()))?
+                    as f32);
+        }
+        if !records.next_row(&mut record)? {
+            let width = records.header.len();
+            return Ok(ndarray::Array2::from_shape_vec((values.len() / width, width), values)
+                .expect("rows of one width"));
+        }
+    }
+}
+
 fn read_with_corner(path: &Path) -> Result<(String, NamedMatrix), IoError> {
     let (mut records, mut record) = (Records::open(path)?, StringRecord::new());
     let (corner, columns) = (records.header[0].to_lowercase(), records.header[1..].to_vec());

@@ -1,5 +1,6 @@
 use std::borrow::Cow;
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use crate::IoError;
@@ -89,8 +90,41 @@ pub fn write_csv(path: &Path, rows: impl IntoIterator<Item = Vec<String>>) -> Re
     table.finish()
 }
 
+/// Hands `visit` each row of a table that [`TableWriter`] wrote, the header first, until it returns false.
+pub fn read_csv(path: &Path, mut visit: impl FnMut(&[&str]) -> bool) -> Result<(), IoError> {
+    let mut read = || -> csv::Result<()> {
+        let (mut reader, mut record) = (
+            csv::ReaderBuilder::new().has_headers(false).from_path(path)?,
+            csv::StringRecord::new(),
+        );
+        while reader.read_record(&mut record)?
+            && visit(&record.iter().map(plain).collect::<Vec<_>>())
+        {}
+        Ok(())
+    };
+    read().map_err(IoError::damaged(path))
+}
+
+/// The reverse of [`as_text`].
+fn plain(field: &str) -> &str {
+    field.strip_prefix('\'').filter(|rest| as_text(rest) == field).unwrap_or(field)
+}
+
+/// Writes the rows of several such tables under the first one's header.
+pub fn join_csv(parts: &[PathBuf], path: &Path) -> Result<(), IoError> {
+    let mut joined = File::create(path).map_err(IoError::writing(path))?;
+    for (index, part) in parts.iter().enumerate() {
+        let mut rows = BufReader::new(File::open(part).map_err(IoError::reading(part))?);
+        if index > 0 {
+            rows.skip_until(b'\n').map_err(IoError::reading(part))?;
+        }
+        std::io::copy(&mut rows, &mut joined).map_err(IoError::writing(path))?;
+    }
+    Ok(())
+}
+
 /// Spreadsheets run a field that begins like a formula, unless an apostrophe comes first.
-pub(crate) fn as_text(field: &str) -> Cow<'_, str> {
+fn as_text(field: &str) -> Cow<'_, str> {
     let formula =
         field.starts_with(['=', '+', '-', '@', '\t', '\r']) && field.parse::<f64>().is_err();
     if formula { format!("'{field}").into() } else { field.into() }
