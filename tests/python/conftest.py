@@ -9,9 +9,12 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
-def dynavelo():
-    binary = os.environ.get("DYNAVELO_BIN", ROOT / "target/release/dynavelo")
+def binary():
+    return Path(os.environ.get("DYNAVELO_BIN", ROOT / "target/release/dynavelo"))
 
+
+@pytest.fixture(scope="session")
+def dynavelo(binary):
     def run(*arguments, fails=False):
         done = subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True, check=False)
         assert done.returncode == int(fails), done.stderr
@@ -42,3 +45,25 @@ def shared():
     if "DYNAVELO_TEST_DATA" not in os.environ:
         pytest.skip("needs DYNAVELO_TEST_DATA")
     return Path(os.environ["DYNAVELO_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def demo(dynavelo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study") / "demo"
+    dynavelo("demo", "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def branch(dynavelo, tmp_path_factory):
+    """A fit of a simulated branch at the posterior means, with a second column of odd labels."""
+    folder = tmp_path_factory.mktemp("branch")
+    dynavelo("simulate", "--out", folder, "--cells", 1200, "--genes", 250, "--seed", 7)
+    rna = ad.read_h5ad(folder / "rna.h5ad")
+    odd = rna.obs["celltype"].astype(str).replace({"late A": '<b>&"', "primed": "=1+1", "early B": "a/b"}).to_numpy()
+    odd[:3] = ["one", "two", "two"]
+    rna.obs["odd"] = odd
+    rna.write_h5ad(folder / "rna.h5ad")
+    files = ["--rna", folder / "rna.h5ad", "--motifs", folder / "motif.h5ad"]
+    dynavelo("fit", *files, "--samples", 0, "--out", folder / "fit")
+    return folder / "fit"

@@ -3,9 +3,12 @@
 mod analyses;
 mod anchored;
 mod common;
+mod damage;
 mod derivatives;
+mod invariants;
 mod oracle;
 mod prediction;
 mod shared_data;
 mod simulator;
+mod stored;
 mod training;

@@ -171,6 +171,7 @@ fn predicting_the_posterior_means_writes_the_oracles_values() {
         inputs: inputs(),
         sampling,
         arrows: true,
+        layers: None,
         output,
     };
     dynavelo::predict(&job, &threads::<Flex>(2), &Monitor::default()).unwrap();

@@ -11,7 +11,9 @@ use dynavelo::core::Matrix;
 use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, IoError};
 use dynavelo::model::Model;
-use dynavelo::{FitJob, Inputs, Monitor};
+use dynavelo::{FitJob, Inputs, Monitor, Recipe};
+use dynavelo_benches::cases::{Workshop, layer};
+use dynavelo_benches::velocities::Estimate;
 
 use crate::common::{Flex, threads};
 use crate::training::assert_solver_is_accurate;
@@ -23,10 +25,10 @@ fn data(name: &str) -> PathBuf {
 
 #[test]
 #[ignore = "needs DYNAVELO_TEST_DATA"]
-fn a_fit_of_the_pancreas_follows_its_guide_and_solves_accurately() {
+fn the_papers_recipe_on_the_pancreas_follows_its_guide_and_solves_accurately() {
     let folder = tempfile::tempdir().unwrap();
     let mut job = FitJob::new(&data("pancreas/rna.h5ad"), folder.path());
-    job.inputs.label = Some("clusters".into());
+    (job.inputs.label, job.recipe) = (Some("clusters".into()), Recipe::Paper);
     dynavelo::fit(&job, &threads::<Flex>(2), &Monitor::default()).unwrap();
 
     let result = Inputs::new(&folder.path().join("rna.h5ad")).load(&Monitor::default()).unwrap();
@@ -41,6 +43,27 @@ fn a_fit_of_the_pancreas_follows_its_guide_and_solves_accurately() {
 
     let model = Model::load(&folder.path().join("model.safetensors"), &Default::default()).unwrap();
     assert_solver_is_accurate(&model, &result.data);
+}
+
+#[test]
+#[ignore = "needs DYNAVELO_TEST_DATA"]
+fn default_fits_of_real_cells_agree_with_what_is_known() {
+    let folder = tempfile::tempdir().unwrap();
+    let workshop = Workshop { folder: folder.path().into(), reuse: false };
+    let case = workshop.pancreas(&data("")).unwrap();
+    let fit = workshop.fit(&case, Recipe::Anchored, 0).unwrap();
+    let scores = Estimate::of_fit(&fit).unwrap().against_stages(&case, &fit.loaded).unwrap();
+    assert!(scores[0].1 > 0.58 && scores[1].1 > 0.94, "{scores:?}");
+    assert_solver_is_accurate(&fit.model, &fit.loaded.data);
+
+    let rna =
+        &workshop.fit(&workshop.a549(&data("")), Recipe::Anchored, 0).unwrap().loaded.files[0];
+    let velocities = layer(rna, "vx_pred_mean").unwrap();
+    assert!(
+        ["FKBP5", "PER1", "DUSP1"]
+            .iter()
+            .all(|gene| velocities.column(rna.genes().find(gene).unwrap()).sum() > 0.0)
+    );
 }
 
 #[test]

@@ -96,9 +96,12 @@ struct SamplingArguments {
     /// Fixes every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Leave out the velocity graph and arrows, which need all velocities in memory
+    /// Leave out the velocity graph and arrows
     #[arg(long)]
     no_arrows: bool,
+    /// The layers of results to write, such as vx_pred_mean,vy_pred_mean, or none [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    layers: Option<Vec<String>>,
 }
 
 #[derive(Args)]
@@ -223,9 +226,9 @@ impl From<OutputArguments> for Output {
 
 impl From<Predict> for PredictJob {
     fn from(Predict { model, inputs, output, sampling }: Predict) -> Self {
-        let arrows = !sampling.no_arrows;
+        let (arrows, layers) = (!sampling.no_arrows, sampling.layers);
         let sampling = Sampling { samples: sampling.samples, seed: sampling.seed };
-        Self { model, inputs: inputs.into(), sampling, arrows, output: output.into() }
+        Self { model, inputs: inputs.into(), sampling, arrows, layers, output: output.into() }
     }
 }
 

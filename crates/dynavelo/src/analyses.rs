@@ -9,7 +9,7 @@ mod grn;
 mod matrices;
 mod merge;
 mod perturb;
-mod perturbed_cells;
+
 mod rescue;
 mod scoring;
 mod trajectory;

@@ -99,6 +99,22 @@ impl Analysis {
         Ok(self.loaded.data.rna().rows().iter().map(|row| all[*row] as f32).collect())
     }
 
+    /// Whether most cells of these types lie on a cycle.
+    pub(crate) fn is_cycling(&self, groups: &[usize]) -> bool {
+        let statuses = self.loaded.files[0]
+            .column(Axis::Cells, "latent_time_status")
+            .map(|column| column.to_text())
+            .unwrap_or_default();
+        let cycles = |cell: usize| {
+            f32::from(
+                statuses
+                    .get(self.loaded.data.rna().rows()[cell])
+                    .is_some_and(|status| status == "cycle"),
+            )
+        };
+        dynavelo_core::stats::mean(self.cells_of(groups).into_iter().map(cycles)) > 0.5
+    }
+
     /// The batches that the fit was told of.
     pub(crate) fn batches(&self) -> Result<Option<Groups>, Error> {
         let column = self.run["guidance"]["batch"].as_str();

@@ -3,17 +3,23 @@
 use std::path::PathBuf;
 
 use dynavelo_anchors::Transition;
-use dynavelo_core::stats::mean;
-use dynavelo_core::{Groups, Kind, Modality};
-use dynavelo_graph::{Smoother, Spacing, coherence, cross_boundary_direction};
+use dynavelo_core::stats::{mean, thinned};
+use dynavelo_core::{Csr, Groups, Kind, Modality};
+use dynavelo_graph::{
+    Pca, Smoother, Spacing, Transform, VelocityGraph, coherence, cross_boundary_direction,
+};
 use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, RowWriter};
 use dynavelo_model::{Estimate, Prediction};
 use ndarray::{Array2, ArrayView2, CowArray, s};
 
-use crate::geometry::{Geometry, NEIGHBOURS, components};
+use crate::geometry::{COMPONENTS, Geometry, NEIGHBOURS, components};
 use crate::quality::Quality;
 use crate::results::DATA;
 use crate::{Error, Monitor};
+
+/// With more cells × features, arrows are made from principal components.
+const MOST_VALUES_HELD: usize = 60_000_000;
+const CELLS_FOR_AXES: usize = 5000;
 
 /// One input's copy, while predictions stream into it.
 pub(crate) struct Annotated<'a> {
@@ -24,6 +30,10 @@ pub(crate) struct Annotated<'a> {
     matrices: Vec<RowWriter>,
     /// For arrows: the file's geometry, and the velocities in the file's rows.
     arrows: Option<(Geometry, Array2<f32>)>,
+    /// For a large input, the axes that those velocities are on.
+    pca: Option<Pca>,
+    /// The layers to write, if not all.
+    layers: Option<&'a [String]>,
 }
 
 impl<'a> Annotated<'a> {
@@ -35,11 +45,24 @@ impl<'a> Annotated<'a> {
         index: usize,
         own_latent: std::ops::Range<usize>,
         arrows: Option<u64>,
+        layers: Option<&'a [String]>,
     ) -> Result<Self, Error> {
         let mut writer = AnnDataWriter::copy_of(input, &path)?;
         writer.remove_results(input)?;
         let (values, rows) =
             (modality.matrix().values(), (0..modality.matrix().cells().len()).collect::<Vec<_>>());
+        let is_large = rows.len() * modality.matrix().features().len() > MOST_VALUES_HELD;
+        let pca = (is_large && arrows.is_some()).then(|| {
+            let cells = thinned(&(0..modality.rows().len()).collect::<Vec<_>>(), CELLS_FOR_AXES);
+            Pca::new(
+                &Csr::from_rows(
+                    modality.columns().len(),
+                    cells.iter().map(|cell| modality.gather(&[*cell]).into_iter().enumerate()),
+                ),
+                COMPONENTS,
+            )
+        });
+        let width = pca.as_ref().map_or(modality.columns().len(), |pca| pca.axes.ncols());
         let arrows = arrows.map(|seed| {
             let mut geometry = Geometry::of(input, &rows, NEIGHBOURS, || {
                 components(&values.clone().into_sparse())
@@ -49,17 +72,17 @@ impl<'a> Annotated<'a> {
                 seed,
             );
             geometry.write(&mut writer)?;
-            if !writer.has("layers/Ms") {
+            if !writer.has("layers/Ms") && !is_large {
                 writer.dense(
                     "layers/Ms",
                     Smoother::connected(&geometry.connectivities).smooth(values).view(),
                 )?;
             }
-            Ok::<_, Error>((geometry, Array2::zeros((rows.len(), modality.columns().len()))))
+            Ok::<_, Error>((geometry, Array2::zeros((rows.len(), width))))
         });
         let arrows = arrows.transpose()?;
         writer.begin_results();
-        Ok(Self { writer, modality, index, own_latent, matrices: Vec::new(), arrows })
+        Ok(Self { writer, modality, index, own_latent, matrices: Vec::new(), arrows, pca, layers })
     }
 
     fn letter(&self) -> char {
@@ -84,6 +107,11 @@ impl<'a> Annotated<'a> {
                 (format!("layers/{prefix}{letter}_pred_{part}"), self.in_file_order(values))
             }));
         }
+        blocks.retain(|(key, _)| {
+            self.layers.is_none_or(|names| {
+                names.iter().any(|name| key.strip_prefix("layers/") == Some(name))
+            })
+        });
         for (name, estimate, columns) in
             embeddings.into_iter().filter(|(.., columns)| !columns.is_empty())
         {
@@ -98,8 +126,11 @@ impl<'a> Annotated<'a> {
         }
         let rows = &self.modality.rows()[prediction.cells.clone()];
         if let Some((_, velocities)) = &mut self.arrows {
+            let own = &prediction.velocities[self.index].mean;
+            let own: CowArray<f32, _> =
+                self.pca.as_ref().map_or(own.into(), |pca| own.dot(&pca.axes).into());
             rows.iter()
-                .zip(prediction.velocities[self.index].mean.rows())
+                .zip(own.rows())
                 .for_each(|(row, values)| velocities.row_mut(*row).assign(&values));
         }
         Ok(self
@@ -139,6 +170,41 @@ impl<'a> Annotated<'a> {
         cells
     }
 
+    /// From the velocities, and the displacements in the model's input after smoothing.
+    fn graph(&self, geometry: &Geometry, velocities: Array2<f32>) -> VelocityGraph {
+        let (smoother, values, columns) = (
+            Smoother::connected(&geometry.connectivities),
+            self.modality.matrix().values(),
+            self.modality.columns(),
+        );
+        let Some(pca) = &self.pca else {
+            let mut state = smoother.smooth(values);
+            if !columns.iter().copied().eq(0..state.ncols()) {
+                state = state.select(ndarray::Axis(1), columns);
+            }
+            return VelocityGraph::new(
+                &geometry.reach(),
+                state.view(),
+                velocities.view(),
+                Transform::None,
+            );
+        };
+        let (mut axes, mut places) =
+            (Array2::zeros((values.shape()[1], pca.axes.ncols())), Array2::zeros(velocities.dim()));
+        columns
+            .iter()
+            .zip(pca.axes.rows())
+            .for_each(|(column, row)| axes.row_mut(*column).assign(&row));
+        for (row, mut place) in places.rows_mut().into_iter().enumerate() {
+            values.for_each_in_row(row, |column, value| place.scaled_add(value, &axes.row(column)));
+        }
+        VelocityGraph::of_cosines(
+            &geometry.reach(),
+            smoother.smooth(&places.into()).view(),
+            velocities.view(),
+        )
+    }
+
     /// Adds `columns`, which have an entry for each cell in use. Returns the figures that need arrows.
     pub fn finish(
         mut self,
@@ -155,13 +221,8 @@ impl<'a> Annotated<'a> {
         self.matrices.clear();
         if let Some((geometry, velocities)) = self.arrows.take() {
             let (key, columns) = (format!("v{}_pred_mean", self.letter()), self.modality.columns());
-            let mut state = Smoother::connected(&geometry.connectivities)
-                .smooth(self.modality.matrix().values());
-            let mut in_model = vec![false; state.ncols()];
+            let mut in_model = vec![false; self.modality.matrix().features().len()];
             columns.iter().for_each(|column| in_model[*column] = true);
-            if !columns.iter().copied().eq(0..state.ncols()) {
-                state = state.select(ndarray::Axis(1), columns);
-            }
             self.writer.column(
                 Axis::Features,
                 &format!("{key}_genes"),
@@ -171,8 +232,8 @@ impl<'a> Annotated<'a> {
             let groups = labels.unwrap_or(&whole);
             quality.coherence = (self.index == 0)
                 .then(|| coherence(&geometry.neighbours, velocities.view(), groups));
-            let arrows =
-                geometry.write_arrows(&mut self.writer, &key, "dynavelo", [state, velocities])?;
+            let graph = self.graph(&geometry, velocities);
+            let arrows = geometry.write_graph(&mut self.writer, &key, "dynavelo", &graph)?;
             let umap = geometry.embeddings.iter().position(|(name, _)| name == "umap").unwrap_or(0);
             for transition in transitions {
                 let pair = [groups.find(&transition.from)?, groups.find(&transition.to)?];

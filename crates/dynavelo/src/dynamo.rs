@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::any_model::AnyModel;
 use crate::fit::with_guide;
-use crate::guidance::{ReadGuide, marked_genes, timed_columns};
+use crate::guidance::{ReadGuide, timed_columns};
 use crate::results::{Results, Wanted};
 use crate::{Error, FitJob, Monitor};
 
@@ -43,11 +43,20 @@ pub fn fit_dynamo<B: Backend>(
     compute: &Compute<B>,
     monitor: &Monitor,
 ) -> Result<(), Error> {
-    let FitJob { inputs, guidance, seed, samples, arrows, output, .. } = job.clone();
+    let FitJob { inputs, guidance, seed, samples, arrows, layers, output, .. } = job.clone();
     if job.inputs.motifs.is_some()
         || guidance.batch.is_some()
         || *job
-            != (FitJob { inputs, guidance, seed, samples, arrows, output, ..FitJob::new("", "") })
+            != (FitJob {
+                inputs,
+                guidance,
+                seed,
+                samples,
+                arrows,
+                layers,
+                output,
+                ..FitJob::new("", "")
+            })
     {
         return Err(Error::Settings(
             "Dynamo's field takes RNA alone, and none of the options for batches, ensembles or training; leave them out",
@@ -62,12 +71,8 @@ pub fn fit_dynamo<B: Backend>(
         monitor,
     )?;
     results.protect_inputs(&loaded)?;
-    let (data, mut guide) = (&loaded.data, job.guidance.read(&loaded.files[0])?);
-    if let (ReadGuide::Velocity(guide), Some(marks)) =
-        (&mut guide, marked_genes(&loaded.files[0], &job.guidance.guide))
-    {
-        guide.retain(|gene| marks[gene]);
-    }
+    results.check_size(&loaded, job.layers.as_deref())?;
+    let (data, guide) = (&loaded.data, job.guidance.read(&loaded.files[0], false)?);
     let anchors = job.guidance.anchors(&guide, &loaded, monitor)?;
 
     monitor.stage("Fitting the field")?;
@@ -94,6 +99,7 @@ pub fn fit_dynamo<B: Backend>(
     let wanted = Wanted {
         sampling: Sampling { samples: 0, seed: job.seed },
         arrows: job.arrows,
+        layers: job.layers.as_deref(),
         columns: timed_columns(&anchors),
         transitions: &job.guidance.transitions,
     };

@@ -66,8 +66,10 @@ pub struct FitJob {
     pub samples: usize,
     /// Whether to go on from the output folder's checkpoint, if it has one.
     pub resume: bool,
-    /// Whether to write the velocity graph and arrows, which need all velocities in memory.
+    /// Whether to write the velocity graph and arrows.
     pub arrows: bool,
+    /// The layers of results to write, such as `vx_pred_mean`. Default: all.
+    pub layers: Option<Vec<String>>,
     /// The result folder.
     pub output: Output,
 }
@@ -91,6 +93,7 @@ impl FitJob {
             samples: Sampling::default().samples,
             resume: false,
             arrows: true,
+            layers: None,
             output: folder.into().into(),
         }
     }
@@ -108,19 +111,16 @@ impl FitJob {
         Plan { sizes: self.sizes, members: self.members, ..plan }
     }
 
-    /// The recipe's loss, with the anchors if it has any. `guide` keeps the genes that it uses.
+    /// The recipe's loss, with the anchors if it has any.
     fn loss<B: Backend>(
         &self,
-        guide: &mut ReadGuide,
+        guide: &ReadGuide,
         loaded: &Loaded,
         monitor: &Monitor,
     ) -> Result<(Loss<B>, Option<Arc<Anchors>>), Error> {
         let (guidance, groups) = (&self.guidance, loaded.labels.as_ref().map(|(_, groups)| groups));
         let marks = marked_genes(&loaded.files[0], &guidance.guide);
         if self.recipe == Recipe::Anchored {
-            if let (ReadGuide::Velocity(guide), Some(marks)) = (&mut *guide, marks) {
-                guide.retain(|gene| marks[gene]);
-            }
             let anchors = guidance.anchors(guide, loaded, monitor)?;
             guidance.describe(&anchors, monitor);
             let mut weights = AnchoredWeights::default();
@@ -128,7 +128,7 @@ impl FitJob {
             return Ok((Loss::anchored(&loaded.data, &anchors, groups, weights)?, Some(anchors)));
         }
         let (ReadGuide::Velocity(velocities), None, None) =
-            (&*guide, &guidance.batch, &guidance.representation)
+            (guide, &guidance.batch, &guidance.representation)
         else {
             return Err(Error::Settings(
                 "the paper's recipe takes a layer of velocities, and no batches or representation; use the anchored recipe for those",
@@ -170,8 +170,9 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         monitor,
     )?;
     results.protect_inputs(&loaded)?;
-    let mut guide = job.guidance.read(&loaded.files[0])?;
-    let (loss, anchors) = job.loss(&mut guide, &loaded, monitor)?;
+    results.check_size(&loaded, job.layers.as_deref())?;
+    let mut guide = job.guidance.read(&loaded.files[0], job.recipe == Recipe::Paper)?;
+    let (loss, anchors) = job.loss(&guide, &loaded, monitor)?;
     let plan = job.plan(loaded.data.cells());
     let mut training = Training::new(&loaded.data, loss, plan.clone(), compute)?
         .with_motif_sources(loaded.motif_sources());
@@ -235,6 +236,7 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
         let wanted = Wanted {
             sampling,
             arrows: job.arrows,
+            layers: job.layers.as_deref(),
             columns,
             transitions: &job.guidance.transitions,
         };

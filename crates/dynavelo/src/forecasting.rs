@@ -182,6 +182,7 @@ pub fn forecast<B: Backend>(
     let wanted = Wanted {
         sampling: Sampling { samples: 0, seed: job.settings.schedule.seed },
         arrows: true,
+        layers: None,
         columns,
         transitions: &[],
     };

@@ -9,7 +9,9 @@ use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, IoError};
 use ndarray::{Array2, ArrayView2};
 use serde_json::json;
 
-const COMPONENTS: usize = 30;
+pub(crate) const COMPONENTS: usize = 30;
+/// With scVelo's reach, the graph takes about 20 kB a cell while it is made.
+const MOST_CELLS_WITH_FULL_REACH: usize = 80_000;
 /// scanpy's `n_neighbors`, which counts the cell itself.
 pub(crate) const NEIGHBOURS: usize = 30;
 
@@ -161,8 +163,28 @@ impl Geometry {
         [state, velocity]: [Array2<f32>; 2],
     ) -> Result<Vec<Array2<f32>>, IoError> {
         let transform = if mode == "stochastic" { Transform::SquareRoot } else { Transform::None };
-        let graph = VelocityGraph::new(&self.neighbours, state.view(), velocity.view(), transform);
+        let graph = VelocityGraph::new(&self.reach(), state.view(), velocity.view(), transform);
         drop((state, velocity));
+        self.write_graph(file, key, mode, &graph)
+    }
+
+    /// The neighbours whose own neighbours a velocity graph reaches.
+    pub fn reach(&self) -> Neighbours {
+        self.neighbours.nearest(if self.neighbours.cells() > MOST_CELLS_WITH_FULL_REACH {
+            10
+        } else {
+            usize::MAX
+        })
+    }
+
+    /// As [`write_arrows`](Self::write_arrows), for a graph that is made already.
+    pub fn write_graph(
+        &self,
+        file: &mut AnnDataWriter,
+        key: &str,
+        mode: &str,
+        graph: &VelocityGraph,
+    ) -> Result<Vec<Array2<f32>>, IoError> {
         let arrows: Vec<_> =
             self.embeddings.iter().map(|(_, places)| graph.project(places.view())).collect();
         for ((name, _), arrows) in self.embeddings.iter().zip(&arrows) {

@@ -47,8 +47,10 @@ pub(crate) enum ReadGuide {
 }
 
 impl Guidance {
-    pub(crate) fn read(&self, rna: &AnnData) -> Result<ReadGuide, Error> {
-        let column = match rna.guide(&self.guide) {
+    /// Of velocities, it takes the marked genes, unless `all_genes`.
+    pub(crate) fn read(&self, rna: &AnnData, all_genes: bool) -> Result<ReadGuide, Error> {
+        let marks = marked_genes(rna, &self.guide).filter(|_| !all_genes);
+        let column = match rna.guide_of(&self.guide, |gene| marks.as_ref().is_none_or(|marks| marks[gene])) {
             Err(missing @ IoError::Missing { .. }) => rna.cell_column(&self.guide).map_err(|_| {
                 Error::from(missing).advised("Training needs a guide: --guide names a layer of RNA velocities or a column of times, and `dynavelo prepare` computes velocities from spliced and unspliced counts")
             })?,

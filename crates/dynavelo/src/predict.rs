@@ -20,8 +20,10 @@ pub struct PredictJob {
     pub inputs: Inputs,
     /// How the posterior is summarised.
     pub sampling: Sampling,
-    /// Whether to write the velocity graph and arrows, which need all velocities in memory.
+    /// Whether to write the velocity graph and arrows.
     pub arrows: bool,
+    /// The layers of results to write, such as `vx_pred_mean`. Default: all.
+    pub layers: Option<Vec<String>>,
     /// The result folder.
     pub output: Output,
 }
@@ -42,6 +44,7 @@ pub fn predict<B: Backend>(
         monitor,
     )?;
     results.protect_inputs(&loaded)?;
+    results.check_size(&loaded, job.layers.as_deref())?;
     let unnamed = model.dynavelo().is_some_and(|model| model.features().is_none());
     model.align(&mut loaded.data)?;
     let sources =
@@ -69,6 +72,7 @@ pub fn predict<B: Backend>(
     let wanted = Wanted {
         sampling: job.sampling,
         arrows: job.arrows,
+        layers: job.layers.as_deref(),
         columns: Vec::new(),
         transitions: &[],
     };

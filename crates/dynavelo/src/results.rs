@@ -18,6 +18,8 @@ pub(crate) const MODEL: &str = "model.safetensors";
 pub(crate) const DATA: [&str; 2] = ["rna.h5ad", "motif.h5ad"];
 pub(crate) const TRAINING: &str = "training.csv";
 pub(crate) const FORECASTS: [&str; 3] = ["forecast.h5ad", "variable_genes.csv", "regulation.csv"];
+/// The columns of all latent states in one file, at the usual sizes.
+const LATENT_COLUMNS: f64 = 800.0;
 pub(crate) const RUN: &str = "run.json";
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
@@ -107,6 +109,8 @@ impl Tables {
 pub(crate) struct Wanted<'a> {
     pub sampling: Sampling,
     pub arrows: bool,
+    /// The layers to write, if not all.
+    pub layers: Option<&'a [String]>,
     /// With an entry for each cell in use.
     pub columns: Vec<(&'static str, Column)>,
     /// The boundaries to score.
@@ -145,6 +149,33 @@ impl Results {
         Ok(())
     }
 
+    /// Refuses, before any work, layers that do not exist and a result that the disk has no room for.
+    pub fn check_size(&self, loaded: &Loaded, layers: Option<&[String]>) -> Result<(), Error> {
+        let letters = ["x", "vx", "y", "vy"];
+        let is_known = |name: &String| {
+            name == "none"
+                || name.split_once("_pred_").is_some_and(|(letter, part)| {
+                    letters.contains(&letter) && ["mean", "std", "spread"].contains(&part)
+                })
+        };
+        if !layers.unwrap_or_default().iter().all(is_known) {
+            return Err(Error::Settings(
+                "the layers are x, vx, y or vy, then _pred_mean, _pred_std or _pred_spread, such as vx_pred_mean; or none",
+            ));
+        }
+        let size = |(file, letter): (&dynavelo_io::AnnData, &str)| {
+            let count = layers.map_or(4, |names| {
+                names.iter().filter(|name| name.contains(&format!("{letter}_"))).count()
+            });
+            let [cells, features] = [dynavelo_io::Axis::Cells, dynavelo_io::Axis::Features]
+                .map(|axis| file.names(axis).len() as f64);
+            std::fs::metadata(file.stored_at()).map_or(0.0, |file| file.len() as f64)
+                + 4.0 * cells * (count as f64 * features + LATENT_COLUMNS)
+        };
+        let room = self.folder.check_room(loaded.files.iter().zip(["x", "y"]).map(size).sum());
+        room.map_err(|error| Error::from(error).advised("--layers chooses fewer layers"))
+    }
+
     /// Keeps a file from being removed as outdated, by this run or a later one.
     pub fn spare(&mut self, name: &'static str) {
         self.spared.push(name);
@@ -160,7 +191,7 @@ impl Results {
         &mut self,
         model: &AnyModel<B>,
         loaded: &Loaded,
-        Wanted { sampling, arrows, mut columns, transitions }: Wanted,
+        Wanted { sampling, arrows, layers, mut columns, transitions }: Wanted,
         compute: &Compute<B>,
         monitor: &Monitor,
     ) -> Result<Quality, Error> {
@@ -181,6 +212,7 @@ impl Results {
                 index,
                 own_latent..own_latent + latent[index],
                 arrows.then_some(sampling.seed),
+                layers,
             )?);
         }
         let (mut means, mut stds, mut spreads) = (Vec::new(), Vec::new(), Vec::new());

@@ -49,6 +49,11 @@ impl Neighbours {
         (2 * fewest > most && distances.shape()[1] == rows.len()).then_some(Self(rows))
     }
 
+    /// Only the nearest `count` of each cell.
+    pub fn nearest(&self, count: usize) -> Self {
+        Self(self.0.iter().map(|row| row[..row.len().min(count)].to_vec()).collect())
+    }
+
     /// The number of cells.
     pub fn cells(&self) -> usize {
         self.0.len()

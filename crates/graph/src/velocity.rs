@@ -63,6 +63,18 @@ impl VelocityGraph {
         }
     }
 
+    /// As [`new`](Self::new), with cosines in place of correlations: for coordinates such as principal components.
+    pub fn of_cosines(
+        neighbours: &Neighbours,
+        places: ArrayView2<f32>,
+        velocities: ArrayView2<f32>,
+    ) -> Self {
+        // Beside its own negative, a vector has mean zero.
+        let mirrored =
+            |rows: ArrayView2<f32>| ndarray::concatenate![ndarray::Axis(1), rows, -&rows];
+        Self::new(neighbours, mirrored(places).view(), mirrored(velocities).view(), Transform::None)
+    }
+
     /// The correlations, of either sign.
     pub fn correlations(&self) -> &Csr {
         &self.correlations

@@ -38,6 +38,8 @@ pub enum IoError {
     Exists { path: PathBuf },
     #[error("another run is writing to {}; wait for it, or choose another output folder", path.display())]
     Busy { path: PathBuf },
+    #[error("{} claims {count} names in {key}, and the limit is {most}; split the file", path.display())]
+    TooLarge { path: PathBuf, key: String, count: usize, most: usize },
     #[error("the output would take about {:.1} GB, and {} has {:.1} GB free; ask for fewer genes or cells, or write elsewhere", needed / 1e9, path.display(), free / 1e9)]
     NoRoom { path: PathBuf, needed: f64, free: f64 },
 }

@@ -9,6 +9,8 @@ use crate::IoError;
 
 /// gzip shrinks data by a factor of 1,032 at most.
 const MOST_VALUES_PER_BYTE: u64 = 1100;
+/// The most cells or features of a file.
+const MOST_NAMES: usize = 50_000_000;
 /// Conversions go block by block, so that no second copy of a large array is held.
 const BLOCK_VALUES: usize = 1 << 23;
 
@@ -92,7 +94,16 @@ impl Hdf5 {
     }
 
     pub fn strings(&self, key: &str) -> Result<Vec<String>, IoError> {
-        self.dataset(key)?.0.read_strings_lossy().map_err(|e| self.damaged(key, e))
+        let (dataset, shape) = self.dataset(key)?;
+        match shape.iter().product() {
+            count if count > MOST_NAMES => Err(IoError::TooLarge {
+                path: self.path.clone(),
+                key: key.into(),
+                count,
+                most: MOST_NAMES,
+            }),
+            _ => dataset.read_strings_lossy().map_err(|e| self.damaged(key, e)),
+        }
     }
 
     /// All values, in row-major order.

@@ -41,11 +41,11 @@ impl Plan {
         }
     }
 
-    /// For [`Loss::anchored`] on this many cells. Past 5,000, the steps grow with their square root.
+    /// For [`Loss::anchored`] on this many cells. Past 10,000, the steps grow with their square root.
     pub fn anchored(cells: usize) -> Self {
         let schedule = TrainSettings {
             learning_rate: 4e-3,
-            max_epochs: (20.0 * (cells as f64 / 5000.0).sqrt().max(1.0)).round() as usize,
+            max_epochs: (20.0 * (cells as f64 / 10_000.0).sqrt().max(1.0)).round() as usize,
             pace: Pace::OneCycle { epoch_steps: 50 },
             weight_decay: 0.3,
 

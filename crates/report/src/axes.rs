@@ -14,7 +14,7 @@ pub(crate) struct Frame {
 }
 
 /// Up to 1, 2 or 5 times a power of ten.
-pub(crate) fn rounded_up(value: f32) -> f32 {
+fn rounded_up(value: f32) -> f32 {
     let power = 10_f32.powf(value.log10().floor());
     [1.0, 2.0, 5.0].into_iter().find(|step| value <= step * power).unwrap_or(10.0) * power
 }

@@ -52,7 +52,8 @@ impl Scale {
             &mut values.iter().map(|value| value.abs()).collect::<Vec<_>>(),
             98.0,
         );
-        let most = crate::axes::rounded_up(if most > 0.0 { most } else { 1.0 });
+        let digit = 10_f32.powf(most.log10().floor());
+        let most = if most > 0.0 { (most / digit).round() * digit } else { 1.0 };
         match values.iter().any(|value| *value < 0.0) {
             true => Self { limits: [-most, most], stops: &DIVERGING },
             false => Self { limits: [0.0, most], stops: &SEQUENTIAL },

@@ -1,9 +1,11 @@
 use dynavelo_core::dynamics::{DynamicsError, Snapshot};
 use dynavelo_core::{Fitted, Matrix};
-use dynavelo_graph::{Neighbours, Pca, Transform, VelocityGraph, nearest_in};
-use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use dynavelo_graph::{Neighbours, Pca, VelocityGraph, nearest_in};
+use ndarray::{Array2, ArrayView2, Axis};
 
 const COMPONENTS: usize = 30;
+/// Decoded states have no noise, so a cell has no stray neighbours in other lineages.
+const NEIGHBOURS: usize = 30;
 const CELLS_FOR_AXES: usize = 1500;
 /// A state lies on an embedding at the mean of this many cells.
 const NEAREST: usize = 15;
@@ -13,6 +15,7 @@ const NEAREST: usize = 15;
 pub struct Landscape {
     pca: Pca,
     places: Array2<f32>,
+    neighbours: Neighbours,
     /// Each cell's velocity.
     pub velocities: Array2<f32>,
 }
@@ -39,7 +42,12 @@ impl Landscape {
                 .for_each(|(all, part)| all.append(Axis(0), part.view()).expect("of one width"));
         })?;
         let [places, velocities] = all;
-        Ok(Self { pca, places, velocities })
+        Ok(Self {
+            pca,
+            neighbours: Neighbours::search(places.view(), NEIGHBOURS),
+            places,
+            velocities,
+        })
     }
 
     /// Velocities of the modality's features, or changes in them, in these coordinates.
@@ -48,16 +56,18 @@ impl Landscape {
     }
 
     /// The cosines between `velocities`, in these coordinates, and the ways to nearby cells.
-    pub fn graph(&self, neighbours: &Neighbours, velocities: &Array2<f32>) -> VelocityGraph {
-        // Beside its own negative a vector has mean zero, which makes a correlation a cosine.
-        let [places, velocities] =
-            [&self.places, velocities].map(|rows| concatenate![Axis(1), *rows, -rows]);
-        VelocityGraph::new(neighbours, places.view(), velocities.view(), Transform::None)
+    pub fn graph(&self, velocities: &Array2<f32>) -> VelocityGraph {
+        VelocityGraph::of_cosines(&self.neighbours, self.places.view(), velocities.view())
+    }
+
+    /// The `count` cells nearest to each of some decoded `states`.
+    pub fn nearest(&self, states: ArrayView2<f32>, count: usize) -> Vec<Vec<usize>> {
+        nearest_in(self.pca.place(states).view(), self.places.view(), count)
     }
 
     /// Where decoded `states` lie on an `embedding` of the cells.
     pub fn embed(&self, states: ArrayView2<f32>, embedding: ArrayView2<f32>) -> Array2<f32> {
-        let nearest = nearest_in(self.pca.place(states).view(), self.places.view(), NEAREST);
+        let nearest = self.nearest(states, NEAREST);
         let mean = |(state, axis): (usize, usize)| {
             nearest[state].iter().map(|cell| embedding[[*cell, axis]]).sum::<f32>()
                 / nearest[state].len() as f32

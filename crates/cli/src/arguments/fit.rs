@@ -111,6 +111,7 @@ impl Fit {
             samples: self.sampling.samples,
             resume: self.resume,
             arrows: !self.sampling.no_arrows,
+            layers: self.sampling.layers,
             output: self.output.into(),
         })
     }

@@ -16,6 +16,7 @@ pub(super) struct Fates<'a> {
     pub geometry: Geometry,
     pub landscape: Landscape,
     pub transitions: Csr,
+    pub lineages: Lineages,
     /// The terminal cell types, and the cells that stand for each.
     pub types: Vec<usize>,
     pub cells: Vec<Vec<usize>>,
@@ -26,12 +27,12 @@ impl<'a> Fates<'a> {
     pub fn new(analysis: &'a Analysis, terminal: Option<&str>) -> Result<Self, Error> {
         let named = terminal.map(|types| analysis.types(types)).transpose()?;
         let (geometry, landscape) = (analysis.geometry(0)?, Landscape::new(analysis.fitted(), 0)?);
-        let transitions =
-            landscape.graph(&geometry.neighbours, &landscape.velocities).transitions();
-        let lineages = Lineages::new(&transitions, &analysis.groups);
+        let transitions = landscape.graph(&landscape.velocities).transitions();
+        let lineages =
+            Lineages::new(analysis.fitted(), &*analysis.model, &landscape, &transitions)?;
         let types = named.unwrap_or_else(|| lineages.terminal_types());
-        let cells = lineages.terminal_cells(&types);
-        Ok(Self { analysis, geometry, landscape, transitions, types, cells })
+        let cells = types.iter().map(|group| lineages.ends[*group].clone()).collect();
+        Ok(Self { analysis, geometry, landscape, transitions, lineages, types, cells })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a String> + Clone {
@@ -41,9 +42,7 @@ impl<'a> Fates<'a> {
     /// Under the model's velocities plus `change`, which is in the landscape's coordinates.
     pub fn probabilities(&self, change: Option<&Array2<f32>>) -> Result<Array2<f32>, Error> {
         let changed = change.map(|change| {
-            self.landscape
-                .graph(&self.geometry.neighbours, &(change + &self.landscape.velocities))
-                .transitions()
+            self.landscape.graph(&(change + &self.landscape.velocities)).transitions()
         });
         Ok(fate_probabilities(changed.as_ref().unwrap_or(&self.transitions), &self.cells)?)
     }
@@ -61,9 +60,11 @@ impl<'a> Fates<'a> {
 
     /// One to each terminal state; or, if there is none, one through all cells.
     pub fn paths(&self) -> Vec<CellPath> {
-        let (analysis, lineages) =
-            (self.analysis, Lineages::new(&self.transitions, &self.analysis.groups));
-        let paths = self.types.iter().map(|end| analysis.path(lineages.path_to(*end)));
+        let analysis = self.analysis;
+        // Further into a cycle, latent time would mix the types up.
+        let paths = self.types.iter().map(|end| {
+            analysis.path(self.lineages.path_to(*end, |group| analysis.is_cycling(&[group])))
+        });
         let mut paths: Vec<_> =
             paths.filter(|path| analysis.cells_of(&path.groups).len() >= FEWEST_ON_PATH).collect();
         if paths.is_empty() {

@@ -1,25 +1,25 @@
+mod cells;
+mod observed;
+mod outcome;
+
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use dynavelo_core::derivatives::{Linear, Response};
 use dynavelo_core::random::Seed;
-use dynavelo_core::stats::keep_largest;
 use dynavelo_core::{Features, Kind};
-use dynavelo_grn::Regression;
-use dynavelo_io::{Axis, Field, OutputFolder, TableWriter, fields};
+use dynavelo_io::{Axis, OutputFolder, TableWriter};
 use dynavelo_perturb::t_test::PTables;
-use dynavelo_perturb::{
-    Agreement, Calls, Draws, Effects, Level, Levels, Perturbation, Profile, SIGNIFICANCE, Screen,
-};
+use dynavelo_perturb::{Draws, Level, Levels, Perturbation, Profile, Screen};
 use dynavelo_vectorfield::Variant;
-use ndarray::{Array1, Array2, s};
+use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::compare::shared_profiles;
-use super::grn::feature_fields;
+use self::observed::Observed;
+use self::outcome::{Outcome, responses, stacked};
 use super::matrices::{categories, over_features};
 use super::scoring::Scales;
-use super::{MOST_ROWS, ROW_BYTES, perturbed_cells};
+use super::{MOST_ROWS, ROW_BYTES};
 use crate::selection::combinations;
 use crate::{Analysis, Error, Monitor, Output};
 
@@ -128,15 +128,6 @@ pub(super) fn batch_size(analysis: &Analysis) -> usize {
     (2_000_000 / (analysis.features.count() * (analysis.groups.names().len() + 1))).clamp(1, 128)
 }
 
-/// One perturbation's results, as groups × features.
-struct Outcome {
-    /// As [`LAYERS`].
-    layers: [Array2<f32>; 4],
-    calls: Vec<Calls>,
-    /// For a combination, its change in velocity less the sum of its parts'.
-    excess: Option<Array2<f32>>,
-}
-
 /// Writes what the model makes of perturbations (equations 17 and 18), and how well that matches any `observed` animals.
 pub fn perturb(
     analysis: &Analysis,
@@ -207,7 +198,7 @@ pub fn perturb(
     let screen = Screen::new(fitted, Some(Draws { samples: job.samples, seed: Seed(job.seed) }))
         .with_response(response.as_deref());
     if job.per_cell || (job.arrows && job.shard.is_none() && targets.len() <= MOST_MAPPED) {
-        perturbed_cells::write(&mut folder, analysis, (&screen, &perturbations), job, monitor)?;
+        cells::write(&mut folder, analysis, (&screen, &perturbations), job, monitor)?;
     }
     monitor.stage("Preparing")?;
     let regression = Scales::new(analysis)?.regression(&groups[groups.len() - 1].1)?;
@@ -246,19 +237,21 @@ pub fn perturb(
         monitor.progress("Perturbing", first, targets.len(), String::new());
         monitor.check()?;
         let effects = screen.run(batch)?;
-        let outcome =
-            |((perturbation, groups), targets): ((&Perturbation, &Vec<_>), &Vec<usize>)| {
-                let mut outcome =
-                    Outcome::new(perturbation, groups, features, (&regression, &tables));
-                outcome.excess = (targets.len() > 1).then(|| {
-                    targets
-                        .iter()
-                        .fold(outcome.layers[0].clone(), |left, target| left - &singles[target])
-                });
-                outcome
-            };
-        let outcomes: Vec<Outcome> =
-            batch.par_iter().zip(&effects).zip(&targets[first..]).map(outcome).collect();
+        let outcome = |((responses, groups), targets): ((Array2<f32>, &Vec<_>), &Vec<usize>)| {
+            let mut outcome = Outcome::new(&responses, groups, features, &tables);
+            outcome.excess = (targets.len() > 1).then(|| {
+                targets
+                    .iter()
+                    .fold(outcome.layers[0].clone(), |left, target| left - &singles[target])
+            });
+            outcome
+        };
+        let outcomes: Vec<Outcome> = responses(&regression, batch)
+            .into_par_iter()
+            .zip(&effects)
+            .zip(&targets[first..])
+            .map(outcome)
+            .collect();
         for (index, ((perturbation, groups), outcome)) in
             (first..).zip(batch.iter().zip(&effects).zip(outcomes))
         {
@@ -309,12 +302,6 @@ pub fn perturb(
     Ok(())
 }
 
-fn stacked(groups: &[(String, Effects)], row: impl Fn(&Effects) -> Array1<f32>) -> Array2<f32> {
-    let rows: Vec<_> = groups.iter().map(|(_, effects)| row(effects)).collect();
-    ndarray::stack(ndarray::Axis(0), &rows.iter().map(|row| row.view()).collect::<Vec<_>>())
-        .expect("of one length")
-}
-
 fn start_whole(
     folder: &mut OutputFolder,
     features: &Features,
@@ -336,171 +323,4 @@ fn start_whole(
         .map(|layer| file.rows(&format!("layers/{layer}"), features.count()))
         .collect::<Result<_, _>>()?;
     Ok((file, layers))
-}
-
-impl Outcome {
-    fn new(
-        perturbation: &Perturbation,
-        groups: &[(String, Effects)],
-        features: &Features,
-        (regression, tables): (&Regression, &PTables),
-    ) -> Self {
-        let held: Vec<usize> = perturbation.edits.iter().map(|edit| edit.feature).collect();
-        let network =
-            stacked(groups, Effects::shifts)
-                .dot(&regression.responses(
-                    &held.iter().map(|source| (*source, &held[..])).collect::<Vec<_>>(),
-                ));
-        let calls: Vec<Calls> = groups
-            .iter()
-            .map(|(_, effects)| Calls::of_changes(&effects.velocity, features, tables))
-            .collect();
-        let adjusted = Array2::from_shape_fn(network.dim(), |(group, feature)| {
-            calls[group].adjusted[feature] as f32
-        });
-        Self {
-            layers: [
-                stacked(groups, |effects| effects.velocity.means()),
-                stacked(groups, Effects::states),
-                network,
-                adjusted,
-            ],
-            calls,
-            excess: None,
-        }
-    }
-
-    fn write_rows(
-        &self,
-        table: &mut TableWriter,
-        (name, groups): (&str, &[(String, Effects)]),
-        features: &Features,
-        most: usize,
-    ) -> Result<(), Error> {
-        let [velocity, state, network, _] = &self.layers;
-        let mut kept: Vec<(usize, usize)> = ndarray::indices(velocity.dim()).into_iter().collect();
-        keep_largest(&mut kept, most, |at| velocity[*at].abs());
-        kept.sort_unstable();
-        for at @ (group, feature) in kept {
-            let (calls, excess) =
-                (&self.calls[group], self.excess.as_ref().map_or(f32::NAN, |excess| excess[at]));
-            let values = fields![
-                velocity[at],
-                calls.adjusted[feature],
-                calls.t[feature] as f32,
-                calls.p[feature],
-                state[at],
-                network[at],
-                excess
-            ];
-            table.row(
-                fields![name, &groups[group].0]
-                    .into_iter()
-                    .chain(feature_fields(features, feature))
-                    .chain(values),
-            )?;
-        }
-        Ok(())
-    }
-
-    fn write_summary(
-        &self,
-        table: &mut TableWriter,
-        (perturbation, groups): (&Perturbation, &[(String, Effects)]),
-        profile: &Profile,
-    ) -> Result<(), Error> {
-        let features = &profile.features;
-        let moved: BTreeSet<&str> =
-            perturbation.edits.iter().map(|edit| features.kind(edit.feature).name()).collect();
-        let moved = Vec::from_iter(moved.into_iter().rev()).join(" and ");
-        for (group, (name, effects)) in groups.iter().enumerate() {
-            let relative = |kind| {
-                let usual: f64 = features
-                    .of_kind(kind)
-                    .map(|feature| profile.groups[group].1.velocity.mean_square(feature))
-                    .sum();
-                (self.layers[0].slice(s![group, features.of_kind(kind)]).pow2().sum()
-                    / usual as f32)
-                    .sqrt()
-            };
-            let excess = self.excess.as_ref().map_or(f32::NAN, |excess| {
-                (excess.row(group).pow2().sum() / self.layers[0].row(group).pow2().sum()).sqrt()
-            });
-            let significant =
-                self.calls[group].adjusted.iter().filter(|p| **p < SIGNIFICANCE).count();
-            table.row(fields![
-                &perturbation.name,
-                name,
-                effects.velocity.count,
-                &moved,
-                relative(Kind::Rna),
-                relative(Kind::Motif),
-                effects.time(),
-                significant,
-                excess
-            ])?;
-        }
-        Ok(())
-    }
-}
-
-/// The differential velocities of animals that really have the perturbation.
-struct Observed {
-    table: TableWriter,
-    /// Of the sample that is perturbed, cut to what they share.
-    own: Profile,
-    calls: Vec<Calls>,
-}
-
-impl Observed {
-    fn new(
-        folder: &mut OutputFolder,
-        analysis: &Analysis,
-        observed: &[Analysis],
-        monitor: &Monitor,
-    ) -> Result<Self, Error> {
-        let mut profiles = shared_profiles([analysis].into_iter().chain(observed), monitor)?;
-        let (own, tables) = (profiles.remove(0), PTables::default());
-        let calls = |group| {
-            Calls::between(
-                &Profile::pooled(&profiles, group).velocity,
-                &own.groups[group].1.velocity,
-                &own.features,
-                &tables,
-            )
-        };
-        let table = TableWriter::create(
-            &folder.stage(FILES[2]),
-            "perturbation,group,kind,dv_overlap_jaccard,dv_overlap_of_all,direction_agreement",
-        )?;
-        Ok(Self { table, calls: (0..own.groups.len()).map(calls).collect(), own })
-    }
-
-    fn write(
-        &mut self,
-        name: &str,
-        groups: &[(String, Effects)],
-        tables: &PTables,
-    ) -> Result<(), Error> {
-        for (group, effects) in groups {
-            let Some(shared) = self.own.groups.iter().position(|(own, _)| own == group) else {
-                continue;
-            };
-            let predicted = Calls::of_changes(
-                &effects.velocity.select(&self.own.columns),
-                &self.own.features,
-                tables,
-            );
-            for (kind, features) in self.own.features.kinds() {
-                let Agreement { overlap_jaccard, overlap_of_all, direction, .. } =
-                    Agreement::new(&predicted, &self.calls[shared], features);
-                self.table.row(
-                    fields![name, group, kind.name()]
-                        .into_iter()
-                        .chain([overlap_jaccard, overlap_of_all, direction].map(Field::Number)),
-                )?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -5,7 +5,7 @@ use dynavelo_core::names::Examples;
 use dynavelo_core::parallel::in_chunks;
 use dynavelo_io::{Axis, Column, Field, OutputFolder, TableWriter, fields};
 use dynavelo_perturb::{Level, Levels};
-use dynavelo_trajectory::{Generation, Landscape, Lineages, Trends, drivers, generate};
+use dynavelo_trajectory::{Generation, Landscape, Trends, drivers, generate};
 use ndarray::s;
 
 use super::fates::Fates;
@@ -99,6 +99,9 @@ pub fn trajectory(
     let fates = Fates::new(analysis, job.terminal.as_deref())?;
     write_fates(&mut folder, analysis, &fates, monitor)?;
     let paths = if named.is_empty() { fates.paths() } else { named };
+    for path in paths.iter().filter(|path| analysis.is_cycling(&path.groups)) {
+        monitor.note(format!("Most cells of {} lie on a cycle, so its trends may mix their order. Generated trajectories do not.", path.name));
+    }
     monitor.stage("Trends")?;
     let trends = paths
         .iter()
@@ -165,11 +168,7 @@ fn write_fates(
         analysis.groups.names(),
         TableWriter::create(&folder.stage(FILES[4]), "from,to,net_flow")?,
     );
-    for ((from, to), flow) in Lineages::new(&fates.transitions, &analysis.groups)
-        .flows
-        .indexed_iter()
-        .filter(|(_, flow)| **flow > 0.0)
-    {
+    for ((from, to), flow) in fates.lineages.flows.indexed_iter().filter(|(_, flow)| **flow > 0.0) {
         table.row(fields![&names[from], &names[to], *flow])?;
     }
     table.finish()?;

@@ -131,9 +131,9 @@ fn add_generated(
         .map(|rows| rows[0]..rows[0] + rows.len())
         .collect();
     for (modality, (prefix, title)) in [("", "RNA"), ("motif_", "motif")].into_iter().enumerate() {
-        let Some((map, (name, _))) = cells
-            .and_then(|cells| cells.map(modality).zip(cells.views[modality].embedding.as_ref()))
-        else {
+        let Some((map, (name, _))) = cells.and_then(|cells| {
+            cells.map(modality).zip(cells.views.get(modality)?.embedding.as_ref())
+        }) else {
             continue;
         };
         if let Ok(places) = file.embedding(Axis::Cells, &format!("X_{prefix}{name}")) {

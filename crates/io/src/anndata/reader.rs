@@ -201,11 +201,24 @@ impl AnnData {
 
     /// A layer of velocities.
     pub fn guide(&self, layer: &str) -> Result<Guide, IoError> {
+        self.guide_of(layer, |_| true)
+    }
+
+    /// A layer of velocities, for the `wanted` genes alone.
+    pub fn guide_of(&self, layer: &str, wanted: impl Fn(usize) -> bool) -> Result<Guide, IoError> {
         let key = self.layer_key(Some(layer))?;
         let mut failure = None;
         let blocks = matrices::dense_blocks(&self.file, &key, self.shape())?;
         let blocks = blocks.map_while(|block| block.map_err(|error| failure = Some(error)).ok());
-        let guide = Guide::from_blocks(self.features.len(), blocks.map(Ok::<_, DataError>));
+        let others: Vec<usize> = (0..self.features.len()).filter(|gene| !wanted(*gene)).collect();
+        let masked = |mut block: Array2<f32>| {
+            block
+                .rows_mut()
+                .into_iter()
+                .for_each(|mut row| others.iter().for_each(|gene| row[*gene] = f32::NAN));
+            Ok::<_, DataError>(block)
+        };
+        let guide = Guide::from_blocks(self.features.len(), blocks.map(masked));
         failure.map_or(guide.map_err(IoError::in_file(self.path())), Err)
     }
 

@@ -6,9 +6,9 @@ use dynavelo_perturb::{Perturbation, Screen};
 use ndarray::{Array2, Axis};
 use serde_json::json;
 
-use super::fates::Fates;
-use super::matrices::{key_part, over_cells};
-use super::perturb::FILES;
+use super::FILES;
+use crate::analyses::fates::Fates;
+use crate::analyses::matrices::{key_part, over_cells};
 use crate::{Analysis, Error, Monitor, PerturbJob};
 
 pub(super) fn write(
@@ -74,10 +74,8 @@ pub(super) fn write(
         // The graph knows only directions, so a cell that hardly feels the edit would get a full arrow.
         let mut sizes = moves.pow2().sum_axis(Axis(1)).sqrt();
         sizes /= dynavelo_core::stats::percentile(&mut sizes.to_vec(), 90.0).max(f32::MIN_POSITIVE);
-        let (sizes, graph) = (
-            sizes.mapv(|size| size.min(1.0)).insert_axis(Axis(1)),
-            fates.landscape.graph(&fates.geometry.neighbours, &moves),
-        );
+        let (sizes, graph) =
+            (sizes.mapv(|size| size.min(1.0)).insert_axis(Axis(1)), fates.landscape.graph(&moves));
         for (name, places) in &fates.geometry.embeddings {
             file.dense(
                 &format!("obsm/delta_{key}_{name}"),
