@@ -26,7 +26,9 @@ def test_a_network_is_the_mean_of_its_cells_jacobians(dynavelo, branch, tmp_path
     assert len(table) == 4 * 50 * 9 and list(cells.uns["Jacobians:genes_of_interest"]) == ["FateA", "Prime"]
     for group in ['<b>&"', "=1+1", "one"]:
         block = cells.obsm["J_dvx_dy"][cells.obs.group == group, :, 0]
-        rows = table.query("group == @group and regulator == 'FateA' and regulator_kind == 'motif' and target_kind == 'rna'")
+        rows = table.query(
+            "group == @group and regulator == 'FateA' and regulator_kind == 'motif' and target_kind == 'rna'"
+        )
         rows = rows.set_index("target").loc[cells.uns["Jacobians:target_genes"]]
         np.testing.assert_allclose(rows.jacobian, block.mean(0), atol=1e-5)
         np.testing.assert_allclose(rows.magnitude, abs(block).mean(0), atol=1e-5)
@@ -35,14 +37,18 @@ def test_a_network_is_the_mean_of_its_cells_jacobians(dynavelo, branch, tmp_path
 
     dynavelo("edges", branch, "--edges", "motif:FateA>LateA", "--path", "A=primed > early A", "--out", tmp_path)
     late = list(cells.uns["Jacobians:target_genes"]).index("LateA")
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "edges_by_cell.csv").jacobian, cells.obsm["J_dvx_dy"][:, late, 0], atol=1e-5)
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "edges_by_cell.csv").jacobian, cells.obsm["J_dvx_dy"][:, late, 0], atol=1e-5
+    )
     assert set(pd.read_csv(tmp_path / "edges_by_time.csv").path) == {"A"}
 
 
 def test_the_default_score_finds_true_edges_and_a_prior_limits_them(dynavelo, branch, tmp_path):
     truth = pd.read_csv(branch.parent / "network.csv")
     dynavelo("grn", branch, "--out", tmp_path / "grn.csv")
-    best = pd.read_csv(tmp_path / "grn.csv").query("group == 'all' and regulator_kind == 'rna' and target_kind == 'rna'")
+    best = pd.read_csv(tmp_path / "grn.csv").query(
+        "group == 'all' and regulator_kind == 'rna' and target_kind == 'rna'"
+    )
     found = best.head(50).merge(truth)
     assert len(found) >= 40 and (found.effect * found.weight > 0).all()
 
@@ -56,7 +62,9 @@ def test_the_knockout_network_is_minus_the_knockouts_effect(dynavelo, branch, tm
     dynavelo("grn", branch, "--method", "knockout", "--regulators", "FateA", "--out", tmp_path / "grn.csv")
     dynavelo("perturb", branch, "--genes", "FateA", "--no-arrows", "--out", tmp_path)
     network = pd.read_csv(tmp_path / "grn.csv").query("regulator_kind == 'rna'")
-    both = network.rename(columns={"target": "feature", "target_kind": "kind"}).merge(pd.read_csv(tmp_path / "effects.csv"))
+    both = network.rename(columns={"target": "feature", "target_kind": "kind"}).merge(
+        pd.read_csv(tmp_path / "effects.csv")
+    )
     assert len(both) == 275 * 7
     np.testing.assert_allclose(both.knockout, -both.delta_velocity, atol=1e-5)
 
@@ -75,10 +83,25 @@ def test_a_large_network_keeps_its_strongest_rows_and_one_too_large_is_refused(d
 
 
 def test_one_sample_tests_are_scipys_also_for_constants_and_tiny_groups(dynavelo, branch, tmp_path):
-    dynavelo("perturb", branch, "--genes", "Gene200,FateA", "--group", "two", "--per-cell", "--label", "odd", "--out", tmp_path / "a")
+    dynavelo(
+        "perturb",
+        branch,
+        "--genes",
+        "Gene200,FateA",
+        "--group",
+        "two",
+        "--per-cell",
+        "--label",
+        "odd",
+        "--out",
+        tmp_path / "a",
+    )
     dynavelo("perturb", branch, "--genes", "Gene200,FateA", "--per-cell", "--label", "odd", "--out", tmp_path / "b")
     for folder in "ab":
-        cells, table = ad.read_h5ad(tmp_path / folder / "cells.h5ad"), plain(pd.read_csv(tmp_path / folder / "effects.csv"))
+        cells, table = (
+            ad.read_h5ad(tmp_path / folder / "cells.h5ad"),
+            plain(pd.read_csv(tmp_path / folder / "effects.csv")),
+        )
         for (gene, group, kind), rows in table.groupby(["perturbation", "group", "kind"]):
             chosen = (cells.obs.group == group) | (group == "all")
             changes = cells[chosen, cells.var.kind == kind].layers[f"delta_velocity_{gene}"].astype(float)
@@ -109,20 +132,36 @@ def test_combinations_report_what_their_parts_do_not_add_up_to(dynavelo, branch,
     dynavelo("perturb", branch, "--genes", "FateA,Prime", "--pairs", "--no-arrows", "--out", tmp_path)
     table = pd.read_csv(tmp_path / "effects.csv").pivot(index=["group", "feature", "kind"], columns="perturbation")
     changes = table.delta_velocity
-    np.testing.assert_allclose(table.non_additivity["FateA+Prime"], changes["FateA+Prime"] - changes.FateA - changes.Prime, atol=1e-5)
+    np.testing.assert_allclose(
+        table.non_additivity["FateA+Prime"], changes["FateA+Prime"] - changes.FateA - changes.Prime, atol=1e-5
+    )
 
 
 def test_the_linear_response_is_that_of_a_small_edit(dynavelo, branch, tmp_path):
     changes = []
     for response in ["model", "j-delta-x"]:
-        dynavelo("perturb", branch, "--genes", "FateA", "--dose", 0.99, "--response", response, "--no-arrows", "--out", tmp_path / response)
+        dynavelo(
+            "perturb",
+            branch,
+            "--genes",
+            "FateA",
+            "--dose",
+            0.99,
+            "--response",
+            response,
+            "--no-arrows",
+            "--out",
+            tmp_path / response,
+        )
         changes.append(pd.read_csv(tmp_path / response / "effects.csv").delta_velocity)
     assert np.linalg.norm(changes[0] - changes[1]) < 0.05 * np.linalg.norm(changes[0])
 
 
 def test_a_branch_regulators_knockout_shifts_fates_the_true_way(dynavelo, branch, tmp_path):
     dynavelo("perturb", branch, "--genes", "FateA,FateB", "--out", tmp_path)
-    shifts = pd.read_csv(tmp_path / "fate_shifts.csv").query("group == 'all'").set_index(["perturbation", "fate"])["shift"]
+    shifts = (
+        pd.read_csv(tmp_path / "fate_shifts.csv").query("group == 'all'").set_index(["perturbation", "fate"])["shift"]
+    )
     assert shifts["FateA", "late A"] < 0 < shifts["FateB", "late A"]
 
 
@@ -137,7 +176,11 @@ def test_fates_are_cellranks_and_drivers_are_the_circuits(dynavelo, branch, tmp_
     print(f"fate probabilities are off by {error:.1e}")
     assert error < 1e-3
 
-    drivers = pd.read_csv(tmp_path / "drivers.csv").query("path == 'progenitor > primed > early A > late A'").set_index("gene")
+    drivers = (
+        pd.read_csv(tmp_path / "drivers.csv")
+        .query("path == 'progenitor > primed > early A > late A'")
+        .set_index("gene")
+    )
     assert drivers["rank"][["FateA", "LateA"]].max() <= 8 and drivers.score["FateB"] < 0
     assert drivers.switch_order["Prime"] < drivers.switch_order["FateA"] < drivers.switch_order["LateA"]
     paths = ad.read_h5ad(tmp_path / "trajectories.h5ad")
@@ -156,7 +199,9 @@ def test_a_true_double_mutant_has_high_true_rescue_rates(dynavelo, demo, tmp_pat
     dynavelo("rescue", *sides, "--genes", "Rogue,Light", "--out", tmp_path / "rescue.csv")
     rates = pd.read_csv(tmp_path / "rescue.double_mutant.csv")
     assert len(rates.groupby(["kind", "quantity"])) == 4 and (rates.true_rescue_rate == 1).all()
-    assert "No candidate rescues" in dynavelo("rescue", "--mutant", wild, "--wild-type", wild, "--genes", "Rogue,Light", "--out", tmp_path / "null.csv")
+    assert "No candidate rescues" in dynavelo(
+        "rescue", "--mutant", wild, "--wild-type", wild, "--genes", "Rogue,Light", "--out", tmp_path / "null.csv"
+    )
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,8 @@ def test_a_result_as_input_gets_new_results_and_keeps_the_users(dynavelo, tmp_pa
     )
     second = ad.read_h5ad(tmp_path / "out/rna.h5ad")
     assert_input_kept(tmp_path / "rna.h5ad", tmp_path / "out/rna.h5ad")
-    assert list(second.obs) == list(first.obs)
+    of_the_anchors = ["latent_time_status", "latent_time_island", "guide_redirected"]
+    assert list(second.obs) == [name for name in first.obs if name not in of_the_anchors]
     assert set(first.layers) - set(second.layers) == {"x_pred_std", "vx_pred_std"}
 
 
@@ -216,6 +217,6 @@ def test_files_of_other_programs_are_whole(dynavelo, tmp_path, shared, name, roo
         shape = [len(file[root][axis][file[root][axis].attrs["_index"]]) for axis in ["obs", "var"]]
         for layer in ["logged", "velocity"]:
             ad.io.write_elem(file[root].require_group("layers"), layer, np.random.default_rng(0).random(shape))
-    dynavelo("fit", "--rna", source, "--layer", "logged", "--out", tmp_path / "out", *QUICK)
+    dynavelo("fit", "--rna", source, "--layer", "logged", "--no-check", "--out", tmp_path / "out", *QUICK)
     assert_input_kept(source, tmp_path / "out/rna.h5ad", root=root)
     assert "latent_time" in ad.read_h5ad(tmp_path / "out/rna.h5ad").obs

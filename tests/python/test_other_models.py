@@ -17,7 +17,9 @@ def serves_every_analysis(dynavelo, result, gene):
         changes.append(pd.read_csv(result / response / "effects.csv").delta_velocity)
     dynavelo("report", result)
     dynavelo("predict", "--model", result, "--rna", result / "rna.h5ad", "--no-arrows", "--out", result / "again")
-    np.testing.assert_array_equal(*(ad.read_h5ad(folder / "rna.h5ad").layers["vx_pred_mean"] for folder in [result, result / "again"]))
+    np.testing.assert_array_equal(
+        *(ad.read_h5ad(folder / "rna.h5ad").layers["vx_pred_mean"] for folder in [result, result / "again"])
+    )
     paths = ad.read_h5ad(result / "paths/trajectories.h5ad")[:101]
     slopes, velocities = (paths.X[2:] - paths.X[:-2]) / 0.02, paths.layers["velocity"][1:-1]
     assert np.linalg.norm(slopes - velocities) < 0.05 * np.linalg.norm(velocities)
@@ -25,7 +27,9 @@ def serves_every_analysis(dynavelo, result, gene):
 
 
 def test_the_forecasters_own_example(dynavelo, shared, tmp_path):
-    earlier, later, names = (shared / f"forecast_example/panc{name}ExampleData.csv" for name in ["Spliced", "Unspliced", "GeneNames"])
+    earlier, later, names = (
+        shared / f"forecast_example/panc{name}ExampleData.csv" for name in ["Spliced", "Unspliced", "GeneNames"]
+    )
     files = ["--earlier", earlier, "--later", later, "--out", tmp_path / "out"]
     assert "--gene-names" in dynavelo("forecast", *files, fails=True)
     dynavelo("forecast", *files, "--gene-names", names, "--clamp", "meg3=1.5", "--regulators", "Grb10")
@@ -55,13 +59,23 @@ def test_labelling_and_splicing_and_their_mistakes(dynavelo, simulated, tmp_path
         ([*cells, "--steps", 2], "from splicing just one"),
         ([*cells, "--labelled", "spliced"], "slope of 1.00"),
         ([*cells, "--learning-rate", 1000], "diverged"),
-        (["--earlier", tmp_path / "in.h5ad", "--later", tmp_path / "fewer.h5ad"], f"but are {counts.n_obs} × {counts.n_vars} and {counts.n_obs} × 20"),
+        (
+            ["--earlier", tmp_path / "in.h5ad", "--later", tmp_path / "fewer.h5ad"],
+            f"but are {counts.n_obs} × {counts.n_vars} and {counts.n_obs} × 20",
+        ),
     ]:
         assert message in dynavelo("forecast", *words, *out, fails=True)
 
 
 def test_dynamos_field_on_the_pancreas(dynavelo, shared, tmp_path):
-    cells = ["--rna", shared / "pancreas/rna.h5ad", "--label", "clusters", "--transitions", "Ngn3 high EP > Pre-endocrine > Beta"]
+    cells = [
+        "--rna",
+        shared / "pancreas/rna.h5ad",
+        "--label",
+        "clusters",
+        "--transitions",
+        "Ngn3 high EP > Pre-endocrine > Beta",
+    ]
     dynavelo("fit", "--method", "dynamo", *cells, "--out", tmp_path)
     assert json.loads((tmp_path / "run.json").read_text())["quality"]["cross_boundary_direction"] > 0.4
     serves_every_analysis(dynavelo, tmp_path, "Pax4")
@@ -73,6 +87,18 @@ def test_dynamos_field_on_the_pancreas(dynavelo, shared, tmp_path):
     # A difference has no mean added, so it is linear in the value that is set.
     changes = []
     for value in [-100, 0, 100]:
-        dynavelo("perturb", tmp_path, "--genes", "Pax4", "--set", value, "--response", "j-delta-x", "--out", tmp_path / "set", "--force")
+        dynavelo(
+            "perturb",
+            tmp_path,
+            "--genes",
+            "Pax4",
+            "--set",
+            value,
+            "--response",
+            "j-delta-x",
+            "--out",
+            tmp_path / "set",
+            "--force",
+        )
         changes.append(pd.read_csv(tmp_path / "set/effects.csv").delta_velocity)
     assert changes[1].to_numpy() == pytest.approx((changes[0] + changes[2]) / 2, abs=1e-4)

@@ -18,7 +18,10 @@ ROOT = Path(__file__).parents[2]
 
 
 def with_command(binary, **more):
-    return os.environ | {"PATH": os.pathsep.join([str(binary.parent), str(Path(sys.executable).parent), os.environ["PATH"]]), **more}
+    return os.environ | {
+        "PATH": os.pathsep.join([str(binary.parent), str(Path(sys.executable).parent), os.environ["PATH"]]),
+        **more,
+    }
 
 
 def test_the_demo_finds_its_planted_target(demo):
@@ -52,7 +55,9 @@ def test_the_page_works_in_a_browser_and_names_stay_text(dynavelo, branch, tmp_p
     dynavelo("report", out, "--force")
     dynavelo("report", out)
     figure = ElementTree.parse(out / "figures/rna-velocity.svg")
-    assert '<b>&"' in {node.text for node in figure.iter()} and "#123456" in {node.get("stroke") for node in figure.iter()}
+    assert '<b>&"' in {node.text for node in figure.iter()} and "#123456" in {
+        node.get("stroke") for node in figure.iter()
+    }
 
     probe = """<script>
     const box = document.querySelector("input"), rows = [...box.parentElement.querySelectorAll("tbody tr")];
@@ -77,13 +82,15 @@ def commands_in(page):
 def test_each_panel_of_the_paper_has_its_figure(binary, demo, tmp_path):
     shutil.copytree(demo, tmp_path / "demo")
     subprocess.run(["bash", "-e", "-c", commands_in("figures.md")], cwd=tmp_path, env=with_command(binary), check=True)
-    names = re.findall(r"`([\w/-]+\.(?:svg|csv))`", (ROOT / "docs/figures.md").read_text())
+    names = re.findall(r"`([\w/.-]+\.(?:svg|csv))`", (ROOT / "docs/figures.md").read_text())
     assert len(names) > 15 and [name for name in names if not list((tmp_path / "demo/results").rglob(name))] == []
 
 
 def test_the_walk_through_runs(binary, shared, tmp_path):
     shutil.copyfile(shared / "pancreas/counts.h5ad", tmp_path / "pancreas.h5ad")
-    subprocess.run(["bash", "-e", "-c", commands_in("walkthrough.md")], cwd=tmp_path, env=with_command(binary), check=True)
+    subprocess.run(
+        ["bash", "-e", "-c", commands_in("walkthrough.md")], cwd=tmp_path, env=with_command(binary), check=True
+    )
     assert {"Alpha", "Beta"} <= set(pd.read_csv(tmp_path / "result/paths/fates.csv").fate)
 
 
@@ -97,5 +104,7 @@ def test_the_workflows_shards_merge_to_the_unsharded_answer(dynavelo, binary, si
     dynavelo("perturb", tmp_path / "whole", "--genes", "all", "--out", tmp_path / "whole/screen")
     for name in ["model.safetensors", "rna.h5ad", "training.csv", "screen/effects.csv", "screen/summary.csv"]:
         assert (tmp_path / "results/one" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes(), name
-    assert "not all the shards" in dynavelo("merge", tmp_path / "shards/one/screen1", "--out", tmp_path / "part", fails=True)
+    assert "not all the shards" in dynavelo(
+        "merge", tmp_path / "shards/one/screen1", "--out", tmp_path / "part", fails=True
+    )
     assert np.isfinite(ad.read_h5ad(tmp_path / "whole/rna.h5ad").layers["vx_pred_spread"]).all()

@@ -78,11 +78,3 @@ fn a_checkpoint_of_format_1_opens_and_resumes() {
     )
     .unwrap();
 }
-
-#[test]
-#[ignore = "TEMPORARY"]
-fn make_fixtures() {
-    let (compute, monitor) = (threads::<Flex>(1), Monitor::default());
-    dynavelo::fit(&job(&fixture("dynavelo")), &compute, &monitor).unwrap();
-    dynavelo::fit(&FitJob { member: Some(1), ..job(&fixture("")) }, &compute, &monitor).unwrap();
-}

@@ -80,7 +80,9 @@ pub struct Anchors {
     pub(crate) is_timed: bool,
     loadings: Vec<Loadings>,
     links: Links,
-    islands: Islands,
+    islands: Vec<usize>,
+    /// Each cell's number in the layout, the flow and the links.
+    places: Vec<usize>,
     /// The flow's time for one unit of ours.
     unit: f32,
     redirected: Vec<bool>,
@@ -90,6 +92,21 @@ pub struct Anchors {
 impl Anchors {
     /// Carries `cue` over the cells. [`check`](Self::check) then tells whether to trust it.
     pub fn new(data: &Multiome, cue: Cue, hints: &Hints) -> Result<Self, AnchorError> {
+        // Sums round differently in another order, and training would magnify that.
+        let (order, mut places) = (data.cells_by_name(), vec![0; data.cells()]);
+        order.iter().enumerate().for_each(|(place, cell)| places[*cell] = place);
+        let mut anchors = Self::in_order(&data.select_cells(&order), cue, hints)?;
+        fn by_cell<T: Copy>(values: &mut Vec<T>, places: &[usize]) {
+            *values = places.iter().map(|place| values[*place]).collect();
+        }
+        by_cell(&mut anchors.times, &places);
+        by_cell(&mut anchors.statuses, &places);
+        by_cell(&mut anchors.islands, &places);
+        by_cell(&mut anchors.redirected, &places);
+        Ok(Self { places, ..anchors })
+    }
+
+    fn in_order(data: &Multiome, cue: Cue, hints: &Hints) -> Result<Self, AnchorError> {
         let cells = data.cells();
         if cells < FEWEST_CELLS {
             return Err(AnchorError::TooFewCells { found: cells, needed: FEWEST_CELLS });
@@ -149,7 +166,11 @@ impl Anchors {
                 .iter()
                 .map(|time| (MARGIN + time / unit).clamp(0.01, 0.99))
                 .collect(),
-            evidence: Evidence { agreement: course.agreement, ..Default::default() },
+            evidence: Evidence {
+                agreement: course.agreement[0],
+                agreement_needed: course.agreement[1],
+                ..Default::default()
+            },
             flow: course.flow,
             links: course.links,
             redirected: course.redirected,
@@ -158,7 +179,8 @@ impl Anchors {
             statuses,
             is_timed,
             loadings,
-            islands,
+            islands: islands.of,
+            places: Vec::new(),
             unit,
         };
         labels.map_or(Ok(()), |labels| anchors.weigh(&labels, hints))?;
@@ -172,7 +194,7 @@ impl Anchors {
 
     /// These cells' velocities as coefficients of [`basis`](Self::basis).
     pub fn moves(&self, cells: &[usize]) -> Array2<f32> {
-        to_rows(cells.iter().map(|cell| self.flow.velocities[*cell] * self.unit))
+        to_rows(cells.iter().map(|cell| self.flow.velocities[self.places[*cell]] * self.unit))
     }
 
     /// The directions in which a modality's features change, as rows.
@@ -182,7 +204,8 @@ impl Anchors {
 
     /// A modality's features where all coefficients are zero, in each of these cells' batches.
     pub fn intercepts(&self, modality: usize, cells: &[usize]) -> Array2<f32> {
-        let batches: Vec<_> = cells.iter().map(|cell| self.layout.batches.codes()[*cell]).collect();
+        let batches: Vec<_> =
+            cells.iter().map(|cell| self.layout.batches.codes()[self.places[*cell]]).collect();
         self.loadings[modality].intercepts.select(Axis(0), &batches)
     }
 
@@ -195,7 +218,12 @@ impl Anchors {
         random: &mut Generator,
     ) -> Array2<f32> {
         let walk = |(cell, duration): (usize, f32)| {
-            self.links.walk(&self.layout, (cell, direction), duration * self.unit, random)
+            self.links.walk(
+                &self.layout,
+                (self.places[cell], direction),
+                duration * self.unit,
+                random,
+            )
         };
         to_rows(cells.into_iter().map(walk))
     }
@@ -212,7 +240,7 @@ impl Anchors {
 
     /// Each cell's set of connected cells, numbered from the largest.
     pub fn islands(&self) -> &[usize] {
-        &self.islands.of
+        &self.islands
     }
 
     /// Whether each cell's guide was overruled, because it sprang from the tip of a lineage.
@@ -258,7 +286,8 @@ struct Course {
     span: f32,
     on_cycles: Vec<bool>,
     redirected: Vec<bool>,
-    agreement: f32,
+    /// What the guide has, and what it needs.
+    agreement: [f32; 2],
     withheld: Vec<usize>,
 }
 
@@ -269,7 +298,7 @@ impl Course {
         islands: &Islands,
         trusted: Vec<bool>,
     ) -> Self {
-        let agreement = guide.agreement();
+        let agreement = [guide.agreement(), guide.agreement_needed()];
         let (mut flow, mut redirected) = (Flow::new(guide.carry()), vec![false; layout.cells()]);
         let mut rounds = 0..REDIRECTIONS;
         loop {
@@ -309,7 +338,7 @@ impl Course {
             span: times.iter().copied().fold(f32::MIN_POSITIVE, f32::max),
             on_cycles: vec![false; times.len()],
             redirected: vec![false; times.len()],
-            agreement: guide.agreement(),
+            agreement: [guide.agreement(), (4.0 / (times.len() as f32).sqrt()).min(0.5)],
             withheld: Vec::new(),
             flow,
             times,

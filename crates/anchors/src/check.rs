@@ -1,6 +1,6 @@
 //! Whether a guide is more than noise, and agrees with what the user knows.
 
-use dynavelo_core::stats::{mean, ranks};
+use dynavelo_core::stats::{chance_below, mean};
 use dynavelo_core::{DataError, Groups};
 use serde::Serialize;
 
@@ -66,6 +66,8 @@ pub struct Evidence {
     /// For velocities, the correlation between two random halves of the genes in which neighbours
     /// they put ahead. For times, that of a cell's time with its neighbours'.
     pub agreement: f32,
+    /// With less, the guide counts as noise.
+    pub agreement_needed: f32,
     /// For each named transition, from -1 to 1: the mean cosine between the flow and the way across
     /// the boundary. Where that is unclear, how much more often than not the first is earlier.
     pub transitions: Vec<(Transition, f32)>,
@@ -78,16 +80,19 @@ pub struct Evidence {
 impl Anchors {
     /// Fails if the guide is noise, or contradicts a named root or transition.
     pub fn check(&self) -> Result<(), AnchorError> {
-        let Evidence { agreement, transitions, root_is_earlier, types_by_time } = &self.evidence;
-        let (what, needed) = match self.is_timed {
-            true => (
-                "the correlation of a cell's time with its neighbours'",
-                (4.0 / (self.times.len() as f32).sqrt()).min(0.5),
-            ),
-            false => ("the agreement between halves of its genes", 0.6),
+        let Evidence {
+            agreement,
+            agreement_needed: needed,
+            transitions,
+            root_is_earlier,
+            types_by_time,
+        } = &self.evidence;
+        let what = match self.is_timed {
+            true => "the correlation of a cell's time with its neighbours'",
+            false => "the agreement between halves of its genes",
         };
-        if *agreement < needed {
-            return Err(AnchorError::Noise { what, found: *agreement, needed });
+        if agreement < needed {
+            return Err(AnchorError::Noise { what, found: *agreement, needed: *needed });
         }
         let against = transitions.iter().filter(|(_, score)| *score < 0.0);
         let mut findings: Vec<String> = against
@@ -157,12 +162,10 @@ impl Anchors {
             > cells.len()
     }
 
-    /// The Mann-Whitney statistic.
     fn chance_earlier(&self, first: &[usize], second: &[usize]) -> f32 {
-        let times: Vec<f32> = first.iter().chain(second).map(|cell| self.times[*cell]).collect();
-        let (count, others) = (second.len() as f64, first.len() as f64);
-        let above = ranks(&times)[first.len()..].iter().sum::<f64>() - count * (count - 1.0) / 2.0;
-        (above / (count * others)) as f32
+        let times =
+            |cells: &[usize]| cells.iter().map(|cell| self.times[*cell]).collect::<Vec<_>>();
+        chance_below(&times(first), &times(second))
     }
 }
 

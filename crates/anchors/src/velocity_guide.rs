@@ -129,6 +129,12 @@ impl<'a> VelocityGuide<'a> {
         ((together - apart) / (together + apart).max(f64::MIN_POSITIVE)) as f32
     }
 
+    /// Agreement grows with the number of genes, as a test's reliability does with its items.
+    pub fn agreement_needed(&self) -> f32 {
+        let signal = 0.015 * self.genes.len() as f32;
+        (signal / (2.0 + signal)).clamp(0.25, 0.6)
+    }
+
     /// For each cell, the move among its neighbours that explains the guide best.
     pub fn carry(&mut self) -> Vec<Point> {
         for _ in 0..BIAS_ROUNDS {

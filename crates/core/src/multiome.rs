@@ -1,5 +1,6 @@
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use ndarray::Array2;
 
@@ -48,7 +49,7 @@ pub struct Multiome {
 #[derive(Clone, Debug)]
 pub struct Modality {
     kind: Kind,
-    matrix: NamedMatrix,
+    matrix: Arc<NamedMatrix>,
     rows: Vec<usize>,
     columns: Vec<usize>,
 }
@@ -60,7 +61,7 @@ impl Multiome {
         let modality = |kind, matrix: NamedMatrix, rows| Modality {
             kind,
             columns: (0..matrix.features().len()).collect(),
-            matrix,
+            matrix: Arc::new(matrix),
             rows,
         };
         let Some(motif) = motif else {
@@ -92,6 +93,15 @@ impl Multiome {
         let mut cells: Vec<usize> = (0..self.cells()).collect();
         cells.sort_by_key(|cell| self.cell_name(*cell));
         cells
+    }
+
+    /// Just these cells, in this order. The matrices are shared.
+    pub fn select_cells(&self, cells: &[usize]) -> Self {
+        let select = |own: &Modality| Modality {
+            rows: cells.iter().map(|cell| own.rows[*cell]).collect(),
+            ..own.clone()
+        };
+        Self { modalities: self.modalities.iter().map(select).collect() }
     }
 
     /// The expression.

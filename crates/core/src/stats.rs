@@ -53,6 +53,14 @@ pub fn ranks(values: &[f32]) -> Vec<f64> {
     ranks
 }
 
+/// How often a value of `first` is below one of `second`: the Mann-Whitney statistic as a share.
+pub fn chance_below(first: &[f32], second: &[f32]) -> f32 {
+    let (count, others) = (second.len() as f64, first.len() as f64);
+    let above = ranks(&[first, second].concat())[first.len()..].iter().sum::<f64>()
+        - count * (count - 1.0) / 2.0;
+    (above / (count * others)) as f32
+}
+
 /// At most `most` of `items`, evenly spaced.
 pub fn thinned<T: Clone>(items: &[T], most: usize) -> Vec<T> {
     items.iter().step_by(items.len().div_ceil(most.max(1)).max(1)).cloned().collect()

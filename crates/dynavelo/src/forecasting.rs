@@ -156,11 +156,13 @@ pub fn forecast<B: Backend>(
             String::new(),
         )
     };
+    let began = std::time::Instant::now();
     let (model, histories) =
         match Forecaster::train(&pairs, &settings, compute, &monitor.stop, on_epoch) {
             Err(ForecastError::Stopped) => return Err(Error::Interrupted { checkpoint: None }),
             trained => trained?,
         };
+    monitor.note(format!("Trained in {:.3} s.", began.elapsed().as_secs_f64()));
     monitor.stage("Forecasting")?;
     let forecasts =
         outputs::Forecasts { model: &model, data: &loaded.data, steps, clamps: &clamps, monitor };

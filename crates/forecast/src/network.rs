@@ -16,7 +16,7 @@ pub(crate) fn shapes(genes: usize) -> [[usize; 2]; 4] {
 }
 
 impl<B: Backend> Network<B> {
-    /// Glorot's uniform weights, and zero biases.
+    /// Glorot's uniform weights into the hidden layer. All else is zero, so at first nothing changes.
     pub fn random(genes: usize, seed: Seed, device: &B::Device) -> Self {
         let (mut random, bound) = (seed.generator(), (2.0 / genes as f32).sqrt());
         let parameter = |(shape, bound): ([usize; 2], f32)| {
@@ -26,7 +26,13 @@ impl<B: Backend> Network<B> {
                 device,
             )
         };
-        Self(shapes(genes).into_iter().zip([bound, 0.0, bound, 0.0]).map(parameter).collect())
+        Self(shapes(genes).into_iter().zip([bound, 0.0, 0.0, 0.0]).map(parameter).collect())
+    }
+
+    /// The same field for expression, from one for expression less `means`.
+    pub fn uncentred(mut self, means: Rows<B>) -> Self {
+        self.0[1] = self.0[1].clone() - ops::matmul(means, self.0[0].clone());
+        self
     }
 
     /// A layer's output, with no ReLU.

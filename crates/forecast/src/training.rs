@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Compute, Rows, host, ops};
+use dynavelo_core::Moments;
 use dynavelo_core::random::Seed;
 use dynavelo_core::stats::thinned;
 use dynavelo_ode::Time;
@@ -25,10 +26,10 @@ const FEWEST_SHARDED_GENES: usize = 64;
 /// The network has four times their square in weights.
 const MOST_GENES: usize = 8000;
 
-/// How a forecaster is trained. The defaults are RNAForecaster's.
+/// How a forecaster is trained.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ForecastSettings {
-    /// Adam at 0.005 for 10 epochs, on batches of 100, with a fifth of the cells held out.
+    /// Adam at up to 0.005 for 10 epochs of 50 steps, on batches of 100, with a fifth of the cells held out.
     #[serde(flatten)]
     pub schedule: TrainSettings,
     /// The size of the ensemble. Default 5.
@@ -39,7 +40,7 @@ pub struct ForecastSettings {
 
 impl Default for ForecastSettings {
     fn default() -> Self {
-        let pace = Pace::Plateau { halve_after: usize::MAX, stop_after: usize::MAX };
+        let pace = Pace::OneCycle { epoch_steps: 50 };
         let schedule = TrainSettings {
             learning_rate: 0.005,
             batch_size: 100,
@@ -85,7 +86,9 @@ impl<B: Backend> Forecaster<B> {
             .map(|(a, b)| 2.0 * a.max(b))
             .collect();
         let mut model = Self { genes: pairs.genes.clone(), caps, members: Vec::new() };
-        let (mut objective, mut histories) = (SquaredError { pairs, compute }, Vec::new());
+        let means = Moments::of(pairs.earlier.view()).means().insert_axis(Axis(0));
+        let (mut objective, mut histories) =
+            (SquaredError { pairs, means: &means, compute }, Vec::new());
         for member in 0..members {
             for attempt in 0.. {
                 let seed = trainer.start_member(member * ATTEMPTS + attempt);
@@ -98,7 +101,8 @@ impl<B: Backend> Forecaster<B> {
                         .ok_or(ForecastError::Stopped)?;
                     on_epoch(member, &state.progress);
                 }
-                let network = Network(state.best);
+                let network =
+                    Network(state.best).uncentred(host::from_array(means.view(), &compute.device));
                 if !settings.check_stability
                     || is_stable(
                         &network,
@@ -138,6 +142,8 @@ fn is_stable<B: Backend>(network: &Network<B>, pairs: &Pairs, limit: f32) -> boo
 
 struct SquaredError<'a, B: Backend> {
     pairs: &'a Pairs,
+    /// Taken off every cell: training is far better conditioned around zero.
+    means: &'a Array2<f32>,
     compute: &'a Compute<B>,
 }
 
@@ -168,8 +174,9 @@ impl<B: Backend> SquaredError<'_, B> {
                 output + tap
             };
             let field = |_: Time<Autodiff<B>>, state| tapped(1, relu(tapped(0, state)));
-            let [start, target] = [earlier, later]
-                .map(|values| host::from_array(values.select(Axis(0), rows).view(), device));
+            let [start, target] = [earlier, later].map(|values| {
+                host::from_array((values.select(Axis(0), rows) - self.means).view(), device)
+            });
             let end = advance(
                 &field,
                 start,
@@ -250,11 +257,13 @@ mod tests {
             })
         });
         let pairs = Pairs::new(vec![String::new(); genes], earlier.clone(), later.clone()).unwrap();
-        let parameters = Network::random(genes, Seed(0), &compute.device).0;
-        let found = SquaredError { pairs: &pairs, compute: &compute }
-            .gradients(&parameters, &(0..90).collect::<Vec<_>>(), Seed(0), 0)
-            .unwrap()
-            .1;
+        let mut parameters = Network::random(genes, Seed(0), &compute.device).0;
+        parameters[2] = parameters[0].clone().transpose().mul_scalar(-0.5);
+        let found =
+            SquaredError { pairs: &pairs, means: &Array2::zeros((1, genes)), compute: &compute }
+                .gradients(&parameters, &(0..90).collect::<Vec<_>>(), Seed(0), 0)
+                .unwrap()
+                .1;
 
         let network = Network::<Autodiff<DefaultBackend>>(
             parameters

@@ -60,14 +60,9 @@ impl Landscape {
         VelocityGraph::of_cosines(&self.neighbours, self.places.view(), velocities.view())
     }
 
-    /// The `count` cells nearest to each of some decoded `states`.
-    pub fn nearest(&self, states: ArrayView2<f32>, count: usize) -> Vec<Vec<usize>> {
-        nearest_in(self.pca.place(states).view(), self.places.view(), count)
-    }
-
     /// Where decoded `states` lie on an `embedding` of the cells.
     pub fn embed(&self, states: ArrayView2<f32>, embedding: ArrayView2<f32>) -> Array2<f32> {
-        let nearest = self.nearest(states, NEAREST);
+        let nearest = nearest_in(self.pca.place(states).view(), self.places.view(), NEAREST);
         let mean = |(state, axis): (usize, usize)| {
             nearest[state].iter().map(|cell| embedding[[*cell, axis]]).sum::<f32>()
                 / nearest[state].len() as f32

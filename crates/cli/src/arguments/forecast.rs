@@ -56,7 +56,7 @@ pub struct Forecast {
     /// Train a network again if it runs away within 50 steps
     #[arg(long)]
     check_stability: bool,
-    /// Passes over the cells
+    /// Epochs of 50 steps
     #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().schedule.max_epochs)]
     epochs: usize,
     /// Adam's learning rate [default: 0.005, and less for over 100 genes]

@@ -28,9 +28,16 @@ impl<'a> Fates<'a> {
         let named = terminal.map(|types| analysis.types(types)).transpose()?;
         let (geometry, landscape) = (analysis.geometry(0)?, Landscape::new(analysis.fitted(), 0)?);
         let transitions = landscape.graph(&landscape.velocities).transitions();
-        let lineages =
-            Lineages::new(analysis.fitted(), &*analysis.model, &landscape, &transitions)?;
-        let types = named.unwrap_or_else(|| lineages.terminal_types());
+        // Without latent times, no type is earlier than another.
+        let times = analysis.times().unwrap_or_else(|_| vec![0.0; analysis.loaded.data.cells()]);
+        let lineages = Lineages::new(&transitions, &analysis.groups, &times);
+        let types = named.unwrap_or_else(|| {
+            lineages
+                .terminal_types()
+                .into_iter()
+                .filter(|group| !analysis.is_cycling(&[*group]))
+                .collect()
+        });
         let cells = types.iter().map(|group| lineages.ends[*group].clone()).collect();
         Ok(Self { analysis, geometry, landscape, transitions, lineages, types, cells })
     }
@@ -63,7 +70,9 @@ impl<'a> Fates<'a> {
         let analysis = self.analysis;
         // Further into a cycle, latent time would mix the types up.
         let paths = self.types.iter().map(|end| {
-            analysis.path(self.lineages.path_to(*end, |group| analysis.is_cycling(&[group])))
+            analysis.path(
+                self.lineages.path_to(*end, &self.types, |group| analysis.is_cycling(&[group])),
+            )
         });
         let mut paths: Vec<_> =
             paths.filter(|path| analysis.cells_of(&path.groups).len() >= FEWEST_ON_PATH).collect();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dynavelo_core::{Features, Groups, Kind};
+use dynavelo_core::{Csr, Features, Groups, Kind};
 use dynavelo_io::{AnnDataWriter, Axis, Column, IoError};
 
 use crate::Analysis;
@@ -44,6 +44,8 @@ pub(super) fn over_features(
 pub(super) fn over_cells(path: &Path, analysis: &Analysis) -> Result<AnnDataWriter, IoError> {
     let all: Vec<usize> = (0..analysis.features.count()).collect();
     let mut file = over_features(path, &analysis.cell_names(), &analysis.features, &all)?;
+    // CellRank and others need an X, even an empty one.
+    file.sparse("X", &Csr::from_rows(all.len(), analysis.groups.codes().iter().map(|_| [])))?;
     file.column(Axis::Cells, "group", &Column::from(&analysis.groups))?;
     Ok(file)
 }

@@ -210,7 +210,7 @@ pub(super) fn add_quality<'a>(
         (
             "Guide agreement",
             "/guide_evidence/agreement",
-            "Whether the guide is more than noise. Velocities need 0.6.",
+            "Whether the guide is more than noise. Good velocities reach 0.8.",
         ),
         (
             "Root comes first",

@@ -22,7 +22,9 @@ def read_table(path: Path) -> pd.DataFrame:
     """Names stay text, also `NA` and `1`. The apostrophe that guards spreadsheets is taken off."""
     table = pd.read_csv(path, dtype=dict.fromkeys(NAMES, "category"), keep_default_na=False, na_values=[""])
     for column in table.columns.intersection(NAMES):
-        table[column] = table[column].cat.rename_categories(table[column].cat.categories.str.replace(r"^'(?=[=+@-])", "", regex=True))
+        table[column] = table[column].cat.rename_categories(
+            table[column].cat.categories.str.replace(r"^'(?=[=+@-])", "", regex=True)
+        )
     return table
 
 
@@ -51,7 +53,9 @@ class Model:
         """The table of `dynavelo grn`."""
         return self._job("grn", "grn.csv", read_table, self.folder, **options)
 
-    def perturb(self, genes: str | Iterable[str], observed: Model | Iterable[Model] | None = None, **options: Any) -> dict[str, Any]:
+    def perturb(
+        self, genes: str | Iterable[str], observed: Model | Iterable[Model] | None = None, **options: Any
+    ) -> dict[str, Any]:
         """The files of `dynavelo perturb` by name: `effects`, `summary`, `cells` and so on."""
         return self._job("perturb", "out", read_folder, self.folder, genes=genes, observed=folders(observed), **options)
 
@@ -64,9 +68,18 @@ class Model:
         sides = [",".join(map(str, folders(side))) for side in ([self, *replicates], other)]
         return self._job("compare", "compare.csv", read_table, *sides, **options)
 
-    def rescue(self, wild_type: Model | Iterable[Model], replicates: Iterable[Model] = (), **options: Any) -> pd.DataFrame:
+    def rescue(
+        self, wild_type: Model | Iterable[Model], replicates: Iterable[Model] = (), **options: Any
+    ) -> pd.DataFrame:
         """The table of `dynavelo rescue`, for this mutant and its `replicates`."""
-        return self._job("rescue", "rescue.csv", read_table, mutant=folders([self, *replicates]), wild_type=folders(wild_type), **options)
+        return self._job(
+            "rescue",
+            "rescue.csv",
+            read_table,
+            mutant=folders([self, *replicates]),
+            wild_type=folders(wild_type),
+            **options,
+        )
 
     @staticmethod
     def _job(command: str, name: str, read: Callable[[Path], Result], *words: object, **options: Any) -> Result:
@@ -81,12 +94,20 @@ def read_folder(folder: Path) -> dict[str, Any]:
     return tables | {path.stem + "_adata" * (path.stem in tables): ad.read_h5ad(path) for path in folder.glob("*.h5ad")}
 
 
-def applied(command: str, rna: Any, motif: ad.AnnData | None, out: str | os.PathLike[str] | None = None, **options: Any) -> Model:
+def applied(
+    command: str, rna: Any, motif: ad.AnnData | None, out: str | os.PathLike[str] | None = None, **options: Any
+) -> Model:
     model = Model(out or tempfile.mkdtemp(prefix="dynavelo-"))
     if out is None:
         weakref.finalize(model, shutil.rmtree, model.folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        run(command, rna=write(rna, Path(scratch, "rna")), motifs=write(motif, Path(scratch, "motif")), out=model.folder, **options)
+        run(
+            command,
+            rna=write(rna, Path(scratch, "rna")),
+            motifs=write(motif, Path(scratch, "motif")),
+            out=model.folder,
+            **options,
+        )
     add_results(model.folder, rna, motif)
     return model
 
