@@ -1,7 +1,7 @@
 """Checks and times `dynavelo fit --method dynamo` against the dynamo-release package, with the same control points.
 
 usage: compare_dynamo.py RNA.h5ad
-needs: cargo build --release; pip install dynamo-release safetensors, in an environment of its own
+needs: cargo build --release; pip install dynamo-release 'statsmodels<0.15' six safetensors, in an environment of its own
 """
 
 import argparse
@@ -93,16 +93,14 @@ def main() -> None:
             run([args.binary, "perturb", folder, *options, "--out", f"{folder}/perturbed"])
             # Only its arrows on the embedding are left out.
             with mock.patch.dict(dyn.pd.perturbation.__wrapped__.__globals__, cell_velocities=mock.Mock()):
-                dyn.pd.perturbation(rna, args.genes, 10, pertubation_method=theirs)
+                dyn.pd.perturbation(rna, args.genes, [10, 10], pertubation_method=theirs)
             found = ad.read_h5ad(f"{folder}/perturbed/cells.h5ad").layers[f"delta_velocity_{both}"]
             show(f"Δf, {ours}", found, rna.obsm[f"{theirs}_perturbation"] @ axes.T)
 
         for name, values in [("points", points), ("moves", moves / unit), ("centres", centres[:, None].repeat(2, 1))]:
             np.savetxt(f"{folder}/{name}.csv", values, delimiter=",")
-        ours_seconds = float(run(["cargo", "bench", "--quiet", "--bench", "field"], DYNAVELO_BENCH_DATA=folder))
-        print(
-            f"\nFit and Jacobians: {1e3 * min(times):.1f} ms against {1e3 * ours_seconds:.1f} ms, {min(times) / ours_seconds:.1f} times as fast."
-        )
+        seconds = float(run(["cargo", "bench", "--quiet", "--bench", "field"], DYNAVELO_BENCH_DATA=folder))
+    print(f"\nFit and Jacobians: {min(times):.3f} s against {seconds:.3f} s, {min(times) / seconds:.1f} times as fast.")
 
 
 if __name__ == "__main__":

@@ -33,9 +33,8 @@ def main() -> None:
             times.append(time.perf_counter() - began)
         ours = float(run(["cargo", "bench", "--quiet", "--bench", "fates"], DYNAVELO_BENCH_DATA=folder))
     error = abs(estimator.fate_probabilities.X - fates.obsm["fate_probabilities"]).max()
-    print(
-        f"CellRank {min(times):.3f} s, dynavelo {ours:.3f} s: {min(times) / ours:.1f} times as fast, within {error:.1e}."
-    )
+    theirs = min(times)
+    print(f"CellRank {theirs:.3f} s, dynavelo {ours:.3f} s: {theirs / ours:.1f} times as fast, within {error:.1e}.")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ fn loss_after_training<B: Backend>() -> Result<f64, Box<dyn std::error::Error>> 
     let simulation =
         simulate(&SimSettings { cells: 200, genes: 80, tfs: 10, ..Default::default() })?;
     let (data, guide) = dynavelo::model_input(&simulation)?;
-    // A GPU backend would take `Compute::gpu(device)`.
+    // A GPU backend would take `Compute::gpu(device, free_bytes)`.
     let compute = Compute::<B>::cpu(None)?;
     let loss = Loss::paper(&data, guide, None, Default::default())?;
     let schedule = TrainSettings { max_epochs: 5, ..Default::default() };

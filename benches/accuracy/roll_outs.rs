@@ -3,7 +3,7 @@
 use dynavelo::core::dynamics::{Course, RollOut};
 use dynavelo::core::stats::{mean, percentile};
 use dynavelo::core::{Groups, Multiome};
-use dynavelo::graph::{Centring, nearest_in, principal_components};
+use dynavelo::graph::{nearest_in, scores_of_rows};
 use ndarray::{Array1, Array2, Axis};
 
 use crate::{Result, Scores};
@@ -27,7 +27,7 @@ type Place<'a> = (&'a str, bool);
 
 impl<'a> Atlas<'a> {
     pub fn new(data: &'a Multiome, labels: &'a Groups) -> Self {
-        let scores = principal_components(&data.rna().to_sparse(), 30, Centring::Columns);
+        let scores = scores_of_rows(data.cells(), 30, |cells| data.rna().sparse_rows(cells));
         let values = data.rna().matrix().values().to_dense();
         let axes = values.t().dot(&scores) / scores.pow2().sum_axis(Axis(0));
         let near = nearest_in(scores.view(), scores.view(), 2);

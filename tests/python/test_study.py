@@ -63,12 +63,15 @@ def test_the_page_works_in_a_browser_and_names_stay_text(dynavelo, branch, tmp_p
     const box = document.querySelector("input"), rows = [...box.parentElement.querySelectorAll("tbody tr")];
     box.value = "<B>&"; box.dispatchEvent(new Event("input", { bubbles: true }));
     const shown = rows.filter((row) => !row.hidden), loaded = performance.getEntriesByType("resource");
-    document.title = [shown.length > 0, shown.length < rows.length, document.querySelectorAll("b").length, loaded.length,
-      shown.every((row) => row.textContent.includes('<b>&"')), document.querySelectorAll("svg").length > 5].join();
+        document.title = [shown.length > 0, shown.length < rows.length, document.querySelectorAll("b").length,
+      loaded.length, shown.every((row) => row.textContent.includes('<b>&"')),
+      document.querySelectorAll("svg").length > 5].join();
     </script>"""
     (tmp_path / "page.html").write_text((out / "report.html").read_text() + probe)
     browser = shutil.which("chromium") or pytest.fail("needs chromium on the PATH")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom"
+        flags = "headless dump-dom no-first-run disable-gpu disable-quic disable-sync"
+    flags += " disable-background-networking disable-component-update"
+
     flags = [f"--{flag}" for flag in flags.split()] + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "page.html").as_uri()]
     page = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout

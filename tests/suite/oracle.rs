@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use burn::tensor::backend::Backend;
-use dynavelo::backend::{Rows, host};
+use dynavelo::backend::{Compute, Rows, host};
 use dynavelo::core::random::Seed;
 use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, Column};
@@ -34,9 +34,7 @@ pub fn inputs() -> Inputs {
 }
 
 /// Every value that the model can be asked for, under the oracle's names.
-fn computed<B: Backend>(shard_rows: usize) -> BTreeMap<String, Vec<f32>> {
-    let mut compute = threads::<B>(2);
-    compute.shard_rows = shard_rows;
+fn computed<B: Backend>(compute: &Compute<B>) -> BTreeMap<String, Vec<f32>> {
     let loaded = inputs().load(&Monitor::default()).unwrap();
     let model = Model::<B>::load(&oracle_file("checkpoint.pth"), &compute.device).unwrap();
     let Member { network, integrator, .. } = &model.members()[0];
@@ -69,7 +67,7 @@ fn computed<B: Backend>(shard_rows: usize) -> BTreeMap<String, Vec<f32>> {
         Loss::paper(data, guide, Some(&loaded.labels.unwrap().1), Default::default()).unwrap();
     let names = loss.weights().into_iter().map(|(name, _)| name).chain(["total".into()]);
     let noise: Vec<f32> = expected()["loss.z0_noise"].iter().map(|value| *value as f32).collect();
-    let batch_loss = BatchLoss { data, loss, compute: &compute };
+    let batch_loss = BatchLoss::new(data, loss, compute);
     let result =
         batch_loss.evaluate(network, integrator, (&cells, Seed(0)), true, |posterior, rows| {
             let noise = host::upload(
@@ -105,9 +103,10 @@ fn matches_oracle<B: Backend>() {
     expected.retain(|name, _| {
         name != "loss.z0_noise" && prefixes.iter().any(|prefix| name.starts_with(prefix))
     });
-    // One shard, and three uneven ones.
-    for shard_rows in [64, 17] {
-        let computed = computed::<B>(shard_rows);
+    // One shard from cells that the device keeps, and three uneven ones that are sent to it.
+    let gpu = || Compute::<B>::gpu(Default::default(), 1 << 30).unwrap();
+    for compute in [gpu(), Compute { shard_rows: 17, memory: None, ..gpu() }] {
+        let computed = computed(&compute);
         assert!(computed.keys().eq(expected.keys()));
         let errors = expected
             .iter()
@@ -128,6 +127,14 @@ fn ndarray_matches() {
     matches_oracle::<NdArray>();
 }
 
+#[test]
+#[cfg(feature = "cuda")]
+fn cuda_matches() {
+    Compute::for_default_backend(None).unwrap();
+    matches_oracle::<dynavelo::backend::DefaultBackend>();
+    beta_gradients_match::<dynavelo::backend::DefaultBackend>();
+}
+
 /// Through the gradient graph, for each row on its own scale.
 fn beta_gradients_match<B: Backend>() {
     for row in expected()["beta_sample_gradient"].chunks(5) {
@@ -139,12 +146,7 @@ fn beta_gradients_match<B: Backend>() {
             )
         };
         let (alpha, beta) = (scalar(row[0]).require_grad(), scalar(row[1]).require_grad());
-        let posterior = dynavelo::model::Posterior {
-            start_mean: scalar(0.0),
-            start_std: scalar(1.0),
-            alpha,
-            beta,
-        };
+        let posterior = dynavelo::model::Posterior::new([scalar(0.0), scalar(1.0)], [alpha, beta]);
         let time = posterior.of_time(|_, beta: Beta| (row[2], beta.sample_gradient(row[2])));
         let gradients = time.sum().backward();
         for (shape, expected) in [posterior.alpha, posterior.beta].into_iter().zip(&row[3..]) {

@@ -1,7 +1,7 @@
 use std::sync::atomic::AtomicBool;
 
 use burn::tensor::backend::Backend;
-use dynavelo::backend::{Rows, host};
+use dynavelo::backend::{Compute, Rows, host};
 use dynavelo::core::Multiome;
 use dynavelo::core::random::Seed;
 use dynavelo::model::{Loss, Member, Model, ModelError, Plan, Training};
@@ -52,6 +52,26 @@ fn both_backends_learn_alike() {
     let ([untrained, flex], [_, ndarray]) = (losses::<Flex>(), losses::<NdArray>());
     assert!(flex < 0.7 * untrained, "{untrained} became {flex}");
     approx::assert_abs_diff_eq!(flex, ndarray, epsilon = 0.01 * untrained);
+}
+
+#[test]
+fn a_fit_moves_from_a_device_with_memory_of_its_own_to_another_backend() {
+    let (input, folder) = (small_multiome(), tempfile::tempdir().unwrap());
+    let [roomy, cramped] =
+        [1 << 30, 1 << 20].map(|free| Compute::<Flex>::gpu(Default::default(), free).unwrap());
+    let loss = Loss::paper(&input.0, input.1.clone(), None, Default::default()).unwrap();
+    let refusal = Training::new(&input.0, loss, Plan::paper(), &cramped).err().unwrap();
+    assert!(refusal.to_string().contains("GB of GPU memory"), "{refusal}");
+
+    let (path, other) = (folder.path().join("checkpoint"), threads::<NdArray>(2));
+    let mut first = small_training(&input, epochs(3), &roomy);
+    first.run().unwrap();
+    first.save(&path, "cells").unwrap();
+    let (mut moved, mut unbroken) =
+        (small_training(&input, epochs(6), &other), small_training(&input, epochs(6), &roomy));
+    moved.resume(&path, "cells").unwrap();
+    let [moved, unbroken] = [weights(&moved.run().unwrap()), weights(&unbroken.run().unwrap())];
+    approx::assert_abs_diff_eq!(&moved[..], &unbroken[..], epsilon = 1e-3);
 }
 
 #[test]

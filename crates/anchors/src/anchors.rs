@@ -202,11 +202,14 @@ impl Anchors {
         &self.loadings[modality].slopes
     }
 
-    /// A modality's features where all coefficients are zero, in each of these cells' batches.
-    pub fn intercepts(&self, modality: usize, cells: &[usize]) -> Array2<f32> {
-        let batches: Vec<_> =
-            cells.iter().map(|cell| self.layout.batches.codes()[self.places[*cell]]).collect();
-        self.loadings[modality].intercepts.select(Axis(0), &batches)
+    /// A modality's features where all coefficients are zero, with a row for each batch.
+    pub fn intercepts(&self, modality: usize) -> &Array2<f32> {
+        &self.loadings[modality].intercepts
+    }
+
+    /// A cell's row of the [`intercepts`](Self::intercepts).
+    pub fn batch(&self, cell: usize) -> usize {
+        self.layout.batches.codes()[self.places[cell]]
     }
 
     /// For each cell and duration, the state of a random relative that far away in time, as

@@ -1,7 +1,7 @@
 //! Where each cell lies, with noise and batch offsets taken out.
 
 use dynavelo_core::{Groups, Matrix, Multiome, vectorised};
-use dynavelo_graph::{Centring, Neighbours, Smoother, principal_components};
+use dynavelo_graph::{Neighbours, Smoother, scores_of_rows};
 use nalgebra::{SMatrix, SVector};
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
 use rayon::prelude::*;
@@ -30,15 +30,18 @@ impl Layout {
     pub fn new(data: &Multiome, batches: Groups, representation: Option<ArrayView2<f32>>) -> Self {
         let count = if batches.names().len() > 1 { COMPONENTS_WITH_BATCHES } else { DIMENSIONS };
         let parts = data.modalities().iter().map(|modality| {
-            with_unit_spread(principal_components(&modality.to_sparse(), count, Centring::Columns))
+            with_unit_spread(scores_of_rows(data.cells(), count, |cells| {
+                modality.sparse_rows(cells)
+            }))
         });
         let parts: Vec<_> = parts.collect();
         let mut joint =
             concatenate(Axis(1), &parts.iter().map(|rows| rows.view()).collect::<Vec<_>>())
                 .expect("each has a row per cell");
         remove_offsets(&mut joint, &batches, &data.cells_by_name());
+        let (columns, joint): (Vec<usize>, _) = ((0..joint.ncols()).collect(), Matrix::from(joint));
         let joint =
-            principal_components(&Matrix::from(joint).into_sparse(), DIMENSIONS, Centring::Columns);
+            scores_of_rows(data.cells(), DIMENSIONS, |rows| joint.sparse_part(rows, &columns));
 
         let count = NEIGHBOURS.min(data.cells() / 10).max(4);
         let neighbours = match representation {

@@ -13,6 +13,7 @@ type Square = SMatrix<f64, DIMENSIONS, DIMENSIONS>;
 
 /// Columns per pass: few enough that their sums stay in cache.
 const COLUMNS_AT_ONCE: usize = 512;
+const CELLS_AT_ONCE: usize = 2048;
 
 #[derive(Debug)]
 pub(crate) struct Loadings {
@@ -29,14 +30,22 @@ impl Loadings {
         let centres: Vec<Point> = members.iter().map(|cells| layout.mean(cells)).collect();
         let codes = layout.batches.codes();
         let centred = layout.each(|cell| layout.points[cell] - centres[codes[cell]]);
-        let values = modality.to_sparse();
+        let features = modality.columns().len();
 
-        let mut means = Array2::<f64>::zeros((members.len(), values.shape()[1]));
-        for (cell, batch) in codes.iter().enumerate() {
-            let (mut means, share) = (means.row_mut(*batch), 1.0 / members[*batch].len() as f64);
-            values.row(cell).for_each(|(column, value)| means[column] += share * f64::from(value));
+        let mut means = Array2::<f64>::zeros((members.len(), features));
+        let (mut scatters, mut products) = (vec![0.0; features], vec![Point::zeros(); features]);
+        for cells in (0..layout.cells()).collect::<Vec<_>>().chunks(CELLS_AT_ONCE) {
+            let values = modality.sparse_rows(cells);
+            for (row, batch) in codes[cells[0]..][..cells.len()].iter().enumerate() {
+                let (mut means, share) =
+                    (means.row_mut(*batch), 1.0 / members[*batch].len() as f64);
+                for (column, value) in values.row(row) {
+                    means[column] += share * f64::from(value);
+                    scatters[column] += f64::from(value).powi(2);
+                }
+            }
+            add_products(&mut products, &values, &centred[cells[0]..][..cells.len()]);
         }
-        let mut scatters = values.column_sums(|value| f64::from(value).powi(2));
         for (means, cells) in means.rows().into_iter().zip(&members) {
             let size = cells.len() as f64;
             scatters
@@ -46,14 +55,13 @@ impl Loadings {
         }
 
         let whiten = whitening(&centred);
-        let fits =
-            products(&values, &centred).into_iter().zip(scatters).map(|(product, scatter)| {
-                let fit = whiten * product.cast::<f64>();
-                // The floor keeps a feature without noise from being the only one that counts.
-                let left = (scatter - fit.norm_squared()).max(1e-4 * scatter).max(1e-12);
-                let noise = (left / layout.cells() as f64).sqrt();
-                (fit / noise, noise)
-            });
+        let fits = products.into_iter().zip(scatters).map(|(product, scatter)| {
+            let fit = whiten * product.cast::<f64>();
+            // The floor keeps a feature without noise from being the only one that counts.
+            let left = (scatter - fit.norm_squared()).max(1e-4 * scatter).max(1e-12);
+            let noise = (left / layout.cells() as f64).sqrt();
+            (fit / noise, noise)
+        });
         let (scores, noises): (Vec<Vector>, Vec<f64>) = fits.unzip();
         let slopes = shrunk(&scores).into_iter().zip(noises);
         let slopes = to_rows(slopes.map(|(score, noise)| (whiten.tr_mul(&score) * noise).cast()));
@@ -73,9 +81,8 @@ impl Loadings {
     }
 }
 
-/// Each column's sum of value × point.
-fn products(values: &Csr, points: &[Point]) -> Vec<Point> {
-    let mut sums = vec![Point::zeros(); values.shape()[1]];
+/// Adds value × point to each column's sum.
+fn add_products(sums: &mut [Point], values: &Csr, points: &[Point]) {
     sums.par_chunks_mut(COLUMNS_AT_ONCE).enumerate().for_each(|(block, sums)| {
         let first = block * COLUMNS_AT_ONCE;
         vectorised!({
@@ -86,7 +93,6 @@ fn products(values: &Csr, points: &[Point]) -> Vec<Point> {
             }
         });
     });
-    sums
 }
 
 /// Makes the points' coordinates orthonormal. Directions without spread become zero.

@@ -2,7 +2,10 @@ use std::num::NonZeroUsize;
 
 use burn::tensor::backend::Backend;
 
-use crate::{Workers, WorkersError};
+use crate::{ComputeError, Workers};
+
+/// The arrays of cells × features that a pass holds at once, with room to spare.
+const ARRAYS_IN_A_PASS: usize = 16;
 
 /// Where work runs, and the size of its pieces.
 ///
@@ -17,26 +20,52 @@ pub struct Compute<B: Backend> {
     pub shard_rows: usize,
     /// The rows that one thread takes at a time in prediction.
     pub chunk_rows: usize,
+    /// The free bytes of a device that has memory of its own.
+    pub memory: Option<usize>,
 }
 
 impl<B: Backend> Compute<B> {
     /// Pieces that fit a core's cache, on `threads` threads or one per core.
-    pub fn cpu(threads: Option<NonZeroUsize>) -> Result<Self, WorkersError> {
-        let workers = Workers::new(threads)?;
-        Ok(Self { device: Default::default(), workers, shard_rows: 64, chunk_rows: 64 })
+    pub fn cpu(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
+        let (device, workers) = (Default::default(), Workers::new(threads)?);
+        Ok(Self { device, workers, shard_rows: 64, chunk_rows: 64, memory: None })
     }
 
-    /// Large pieces, sent to `device` from one thread.
-    pub fn gpu(device: B::Device) -> Result<Self, WorkersError> {
+    /// Large pieces, sent from one thread to a `device` with `memory` bytes free.
+    pub fn gpu(device: B::Device, memory: usize) -> Result<Self, ComputeError> {
         let workers = Workers::new(Some(NonZeroUsize::MIN))?;
-        Ok(Self { device, workers, shard_rows: usize::MAX, chunk_rows: 4096 })
+        let chunk_rows = if memory < 8 << 30 { 512 } else { 4096 };
+        Ok(Self { device, workers, shard_rows: usize::MAX, chunk_rows, memory: Some(memory) })
+    }
+
+    /// Checks that the device has room for `values` numbers, beside a pass over `[rows, features]`.
+    pub fn check_memory(
+        &self,
+        values: usize,
+        [rows, features]: [usize; 2],
+    ) -> Result<(), ComputeError> {
+        let needed = size_of::<f32>() * (values + ARRAYS_IN_A_PASS * rows * features);
+        match self.memory {
+            Some(free) if free < needed => Err(ComputeError::Memory { needed, free }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether to keep this many numbers on the device, in place of sending them piece by piece.
+    pub fn keeps(&self, values: usize) -> bool {
+        // burn takes at most a quarter of a GPU at once, and joining the pieces takes as much again.
+        self.memory.is_some_and(|free| size_of::<f32>() * values <= free / 8)
     }
 }
 
 #[cfg(any(feature = "flex", feature = "ndarray", feature = "cuda"))]
 impl Compute<crate::DefaultBackend> {
-    /// What suits the backend that the Cargo features select.
-    pub fn for_default_backend(threads: Option<NonZeroUsize>) -> Result<Self, WorkersError> {
-        if cfg!(feature = "cuda") { Self::gpu(Default::default()) } else { Self::cpu(threads) }
+    /// What suits the backend that the Cargo features select. A GPU is driven by one thread.
+    #[cfg_attr(feature = "cuda", allow(unused_variables))]
+    pub fn for_default_backend(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
+        #[cfg(feature = "cuda")]
+        return Self::gpu(Default::default(), crate::cuda::free_memory()?);
+        #[cfg(not(feature = "cuda"))]
+        Self::cpu(threads)
     }
 }

@@ -1,7 +1,7 @@
 //! Moving values between host memory and a backend.
 
-use burn::tensor::TensorData;
 use burn::tensor::backend::Backend;
+use burn::tensor::{Int, Tensor, TensorData};
 
 use crate::Rows;
 use ndarray::{Array2, ArrayView2};
@@ -29,6 +29,13 @@ pub fn from_array<B: Backend>(array: ArrayView2<f32>, device: &B::Device) -> Row
 /// Returns a tensor as an array.
 pub fn to_array<B: Backend>(tensor: Rows<B>) -> Array2<f32> {
     Array2::from_shape_vec(tensor.dims(), download(tensor)).expect("its own shape")
+}
+
+/// These rows of a tensor.
+pub fn select_rows<B: Backend>(tensor: Rows<B>, rows: &[usize]) -> Rows<B> {
+    let rows = TensorData::new(rows.iter().map(|row| *row as i32).collect(), [rows.len()]);
+    let rows = Tensor::<B, 1, Int>::from_data(rows, &tensor.device());
+    tensor.select(0, rows)
 }
 
 /// The same values, through which no gradient flows.

@@ -11,6 +11,9 @@
 //! ```
 
 mod compute;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod error;
 #[cfg(feature = "flex")]
 mod flex;
 pub mod host;
@@ -18,7 +21,8 @@ pub mod ops;
 mod workers;
 
 pub use compute::Compute;
-pub use workers::{Workers, WorkersError};
+pub use error::ComputeError;
+pub use workers::Workers;
 
 /// A two-dimensional tensor. Rows are cells, or other independent items.
 pub type Rows<B> = burn::tensor::Tensor<B, 2>;

@@ -3,13 +3,7 @@ use std::sync::Mutex;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// The operating system refused to start a thread.
-#[derive(Debug, thiserror::Error)]
-#[error("could not start {threads} threads ({source}); ask for fewer")]
-pub struct WorkersError {
-    threads: usize,
-    source: rayon::ThreadPoolBuildError,
-}
+use crate::ComputeError;
 
 /// Threads that run independent tensor jobs, with results that do not depend on their number.
 ///
@@ -23,24 +17,24 @@ pub struct Workers {
 
 impl Workers {
     /// Starts `threads` threads, or one per core.
-    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self, WorkersError> {
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
         let cores = || std::thread::available_parallelism().ok();
         let threads = threads.or_else(cores).map_or(1, NonZeroUsize::get);
         let pools = (0..threads)
             .map(|_| ThreadPoolBuilder::new().num_threads(1).build())
             .collect::<Result<_, _>>()
-            .map_err(|source| WorkersError { threads, source })?;
+            .map_err(|source| ComputeError::Threads { threads, source })?;
         Ok(Self { pools })
     }
 
     /// One pool of `threads` threads, or one per core if zero, for work on the host.
-    pub fn shared(threads: usize) -> Result<ThreadPool, WorkersError> {
+    pub fn shared(threads: usize) -> Result<ThreadPool, ComputeError> {
         // A job runs on one of them, and gets the stack of a main thread.
         ThreadPoolBuilder::new()
             .num_threads(threads)
             .stack_size(8 << 20)
             .build()
-            .map_err(|source| WorkersError { threads, source })
+            .map_err(|source| ComputeError::Threads { threads, source })
     }
 
     /// The number of threads.

@@ -39,22 +39,21 @@ impl Invocation {
     /// Runs the job on threads of its own, and reports to a monitor that is made there.
     pub fn run(self, monitor: impl FnOnce() -> Monitor + Send) -> Result<(), Error> {
         let Arguments { command, threads } = self.0;
-        let compute = Compute::for_default_backend(
-            threads.and_then(|threads| usize::from(threads).try_into().ok()),
-        )?;
-        dynavelo::backend::Workers::shared(threads.map_or(0, usize::from))?
-            .install(|| Session { compute, monitor: &monitor() }.run(command))
+        let threads = threads.map_or(0, usize::from);
+        dynavelo::backend::Workers::shared(threads)?
+            .install(|| Session { threads, monitor: &monitor() }.run(command))
     }
 }
 
 struct Session<'a> {
-    compute: Compute<DefaultBackend>,
+    /// Zero for one per core.
+    threads: usize,
     monitor: &'a Monitor,
 }
 
 impl Session<'_> {
     fn run(&self, command: Command) -> Result<(), Error> {
-        let Self { compute, monitor } = self;
+        let monitor = self.monitor;
         match command {
             Command::Demo(output) => demo::run(self, &output.into()),
             Command::Run(arguments) => study::run(self, &arguments),
@@ -64,12 +63,18 @@ impl Session<'_> {
             }
             Command::Prepare(arguments) => dynavelo::prepare(&arguments.job()?, monitor),
             Command::Fit(arguments) => match arguments.method {
-                MethodName::Dynavelo => dynavelo::fit(&arguments.job()?, compute, monitor),
-                MethodName::Dynamo => dynavelo::fit_dynamo(&arguments.job()?, compute, monitor),
+                MethodName::Dynavelo => dynavelo::fit(&arguments.job()?, &self.compute()?, monitor),
+                MethodName::Dynamo => {
+                    dynavelo::fit_dynamo(&arguments.job()?, &self.compute()?, monitor)
+                }
             },
-            Command::Forecast(arguments) => dynavelo::forecast(&arguments.job()?, compute, monitor),
+            Command::Forecast(arguments) => {
+                dynavelo::forecast(&arguments.job()?, &self.compute()?, monitor)
+            }
             Command::Path(arguments) => arguments.run(self),
-            Command::Predict(arguments) => dynavelo::predict(&arguments.into(), compute, monitor),
+            Command::Predict(arguments) => {
+                dynavelo::predict(&arguments.into(), &self.compute()?, monitor)
+            }
             Command::Grn(arguments) => arguments.run(self),
             Command::Edges(arguments) => arguments.run(self),
             Command::Perturb(arguments) => arguments.run(self),
@@ -85,8 +90,13 @@ impl Session<'_> {
         }
     }
 
+    /// Only the jobs that run a model ask for it, so the others need no GPU.
+    fn compute(&self) -> Result<Compute<DefaultBackend>, Error> {
+        Ok(Compute::for_default_backend(self.threads.try_into().ok())?)
+    }
+
     fn open(&self, folder: &Path, opening: &Opening) -> Result<Analysis, Error> {
-        Analysis::open(folder, opening, &self.compute, self.monitor)
+        Analysis::open(folder, opening, &self.compute()?, self.monitor)
     }
 
     /// An entry that is not itself a folder may be several, with commas between them.

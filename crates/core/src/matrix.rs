@@ -47,6 +47,23 @@ impl Matrix {
         }
     }
 
+    /// The given rows and columns, stored sparsely. No column may repeat.
+    pub fn sparse_part(&self, rows: &[usize], columns: &[usize]) -> Csr {
+        match self {
+            Self::Sparse(values) => {
+                let [rows, columns] =
+                    [rows, columns].map(|all| all.iter().copied().map(Some).collect::<Vec<_>>());
+                values.select(&rows, &columns)
+            }
+            Self::Dense(values) => {
+                let row = |row: usize| {
+                    columns.iter().map(move |column| values[[row, *column]]).enumerate()
+                };
+                Csr::from_rows(columns.len(), rows.iter().copied().map(row))
+            }
+        }
+    }
+
     /// The same values, stored sparsely.
     pub fn into_sparse(self) -> Csr {
         match self {

@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -6,8 +5,8 @@ use ndarray::Array2;
 
 use crate::checks::check_values;
 use crate::names::{match_cells, match_features};
-use crate::sparse::selects_all;
-use crate::{Csr, DataError, Groups, Matrix, NamedMatrix};
+
+use crate::{Csr, DataError, Groups, NamedMatrix};
 
 /// What a feature measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +80,11 @@ impl Multiome {
     /// The number of cells.
     pub fn cells(&self) -> usize {
         self.rna().rows.len()
+    }
+
+    /// The number of features in use, over all modalities.
+    pub fn features(&self) -> usize {
+        self.modalities.iter().map(|modality| modality.columns.len()).sum()
     }
 
     /// A cell's name in the RNA matrix.
@@ -169,22 +173,10 @@ impl Modality {
         self.columns.iter().map(|column| self.matrix.features()[*column].clone()).collect()
     }
 
-    /// The cells and features in use. It is a copy unless the matrix is just that, and sparse.
-    pub fn to_sparse(&self) -> Cow<'_, Csr> {
-        let [rows, columns] = [&self.rows, &self.columns]
-            .map(|all| all.iter().copied().map(Some).collect::<Vec<_>>());
-        match self.matrix.values() {
-            Matrix::Sparse(values) if selects_all(values.shape(), &rows, &columns) => {
-                Cow::Borrowed(values)
-            }
-            Matrix::Sparse(values) => Cow::Owned(values.select(&rows, &columns)),
-            Matrix::Dense(values) => {
-                let row = |row: usize| {
-                    self.columns.iter().map(move |column| values[[row, *column]]).enumerate()
-                };
-                Cow::Owned(Csr::from_rows(columns.len(), self.rows.iter().copied().map(row)))
-            }
-        }
+    /// The values of these cells, as a sparse matrix.
+    pub fn sparse_rows(&self, cells: &[usize]) -> Csr {
+        let rows: Vec<usize> = cells.iter().map(|cell| self.rows[*cell]).collect();
+        self.matrix.values().sparse_part(&rows, &self.columns)
     }
 
     /// The values of these cells, row by row.

@@ -85,6 +85,9 @@ impl Csr {
 
     /// The given rows and columns. Where one is `None`, its entries are zero. No column may repeat.
     pub fn select(&self, rows: &[Option<usize>], columns: &[Option<usize>]) -> Self {
+        if columns.iter().copied().eq((0..self.columns).map(Some)) {
+            return self.select_rows(rows);
+        }
         let mut places = vec![None; self.columns];
         columns.iter().enumerate().for_each(|(place, column)| {
             column.iter().for_each(|column| places[*column] = Some(place))
@@ -97,6 +100,21 @@ impl Csr {
                 Some(row) => selected.push_row(entries(*row)),
                 None => selected.push_row(empty()),
             }
+        }
+        selected
+    }
+
+    fn select_rows(&self, rows: &[Option<usize>]) -> Self {
+        let range =
+            |row: &Option<usize>| row.map_or(0..0, |row| self.starts[row]..self.starts[row + 1]);
+        let (count, mut selected) =
+            (rows.iter().map(|row| range(row).len()).sum(), Self::empty(self.columns));
+        selected.indices.reserve_exact(count);
+        selected.values.reserve_exact(count);
+        for row in rows {
+            selected.indices.extend(&self.indices[range(row)]);
+            selected.values.extend(&self.values[range(row)]);
+            selected.starts.push(selected.values.len());
         }
         selected
     }

@@ -7,7 +7,7 @@ use dynavelo_backend::Compute;
 use dynavelo_core::dynamics::Analysable;
 use dynavelo_core::names::is_known_tf;
 use dynavelo_core::{ALL, Features, Fitted, Groups};
-use dynavelo_graph::Spacing;
+use dynavelo_graph::{Spacing, scores_of_rows};
 use dynavelo_io::Axis;
 
 use dynavelo_prep::MotifGenes;
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::any_model::AnyModel;
 use crate::dynamo::Field;
-use crate::geometry::{Geometry, NEIGHBOURS, components};
+use crate::geometry::{COMPONENTS, Geometry, NEIGHBOURS};
 use crate::results::{DATA, FORMAT_VERSION, MODEL, RUN};
 use crate::{Error, Inputs, Loaded, Monitor};
 
@@ -27,6 +27,9 @@ pub struct Opening {
     /// Whether edits and derivatives take the solver steps of the best estimates, which is slower.
     pub precise: bool,
 }
+
+/// Every thread of an analysis has a chunk on the device, and several on the host.
+const MOST_CHUNK_CELLS: usize = 512;
 
 /// A model with its cells.
 pub struct Analysis {
@@ -68,9 +71,14 @@ impl Analysis {
         model.align(&mut loaded.data)?;
         let mut dynamo = None::<Box<dyn Field>>;
         match &mut model {
-            AnyModel::DynaVelo(model) if opening.precise => model.use_precise_steps(),
+            AnyModel::DynaVelo(model) => {
+                model.chunk_cells = compute.chunk_rows.min(MOST_CHUNK_CELLS);
+                if opening.precise {
+                    model.use_precise_steps();
+                }
+            }
             AnyModel::Dynamo(model) => dynamo = Some(Box::new(model.clone())),
-            _ => {}
+            AnyModel::Forecaster(_) => {}
         }
         Ok(Self {
             folder: folder.into(),
@@ -128,7 +136,7 @@ impl Analysis {
         let values = &self.loaded.data.modalities()[modality];
         let mut geometry =
             Geometry::of(&self.loaded.files[modality], values.rows(), NEIGHBOURS, || {
-                components(&values.to_sparse())
+                scores_of_rows(values.rows().len(), COMPONENTS, |cells| values.sparse_rows(cells))
             })?;
         geometry.ensure_embedding(Spacing::USUAL, 0);
         geometry.embeddings.sort_by_key(|(name, _)| !name.starts_with("umap"));

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use dynavelo_anchors::Transition;
 use dynavelo_core::stats::{mean, thinned};
-use dynavelo_core::{Csr, Groups, Kind, Modality};
+use dynavelo_core::{Groups, Kind, Modality};
 use dynavelo_graph::{
     Pca, Smoother, Spacing, Transform, VelocityGraph, coherence, cross_boundary_direction,
+    scores_of_rows,
 };
 use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, RowWriter};
 use dynavelo_model::{Estimate, Prediction};
 use ndarray::{Array2, ArrayView2, CowArray, s};
 
-use crate::geometry::{COMPONENTS, Geometry, NEIGHBOURS, components};
+use crate::geometry::{COMPONENTS, Geometry, NEIGHBOURS};
 use crate::quality::Quality;
 use crate::results::DATA;
 use crate::{Error, Monitor};
@@ -54,18 +55,13 @@ impl<'a> Annotated<'a> {
         let is_large = rows.len() * modality.matrix().features().len() > MOST_VALUES_HELD;
         let pca = (is_large && arrows.is_some()).then(|| {
             let cells = thinned(&(0..modality.rows().len()).collect::<Vec<_>>(), CELLS_FOR_AXES);
-            Pca::new(
-                &Csr::from_rows(
-                    modality.columns().len(),
-                    cells.iter().map(|cell| modality.gather(&[*cell]).into_iter().enumerate()),
-                ),
-                COMPONENTS,
-            )
+            Pca::new(&modality.sparse_rows(&cells), COMPONENTS)
         });
         let width = pca.as_ref().map_or(modality.columns().len(), |pca| pca.axes.ncols());
         let arrows = arrows.map(|seed| {
             let mut geometry = Geometry::of(input, &rows, NEIGHBOURS, || {
-                components(&values.clone().into_sparse())
+                let columns: Vec<usize> = (0..values.shape()[1]).collect();
+                scores_of_rows(rows.len(), COMPONENTS, |rows| values.sparse_part(rows, &columns))
             })?;
             geometry.ensure_embedding(
                 if modality.kind() == Kind::Rna { Spacing::USUAL } else { Spacing::WIDE },

@@ -18,7 +18,7 @@ pub enum Error {
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]
-    Workers(#[from] dynavelo_backend::WorkersError),
+    Compute(#[from] dynavelo_backend::ComputeError),
     #[error(transparent)]
     Render(#[from] dynavelo_report::RenderError),
     #[error(transparent)]

@@ -22,6 +22,8 @@ pub enum ForecastError {
     #[error(transparent)]
     Data(#[from] dynavelo_core::DataError),
     #[error(transparent)]
+    Compute(#[from] dynavelo_backend::ComputeError),
+    #[error(transparent)]
     Train(#[from] dynavelo_train::TrainError),
     #[error(transparent)]
     Checkpoint(#[from] dynavelo_train::CheckpointError),

@@ -9,8 +9,8 @@ use dynavelo_core::random::Seed;
 use dynavelo_core::stats::thinned;
 use dynavelo_ode::Time;
 use dynavelo_train::{
-    Evaluation, Gradients, Losses, Objective, Pace, Progress, TrainError, TrainSettings, Trainer,
-    TrainerState,
+    COPIES_IN_TRAINING, Evaluation, Gradients, Losses, Objective, Pace, Progress, TrainError,
+    TrainSettings, Trainer, TrainerState,
 };
 use ndarray::{Array1, Array2, Axis};
 use serde::Serialize;
@@ -75,6 +75,9 @@ impl<B: Backend> Forecaster<B> {
             "1 to 8,000",
             genes as f64,
         )?;
+        // A batch keeps both layers' values in about 20 evaluations.
+        let rows = 20 * settings.schedule.batch_size.min(cells);
+        compute.check_memory((members + COPIES_IN_TRAINING) * 4 * genes * genes, [rows, genes])?;
         let mut trainer =
             Trainer::new(settings.schedule.clone(), (0..cells).collect(), &compute.workers)?;
         let highest = |values: &Array2<f32>| {

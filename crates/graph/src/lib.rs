@@ -23,7 +23,7 @@ mod umap;
 mod velocity;
 
 pub use neighbours::Neighbours;
-pub use pca::{Centring, Pca, principal_components};
+pub use pca::{Centring, Pca, principal_components, scores_of_rows};
 pub use quality::{coherence, cross_boundary_direction};
 pub use search::nearest_in;
 pub use smoothing::Smoother;

@@ -1,6 +1,7 @@
 //! Truncated SVD of a sparse matrix, by subspace iteration (Halko, Martinsson and Tropp 2011).
 
 use dynavelo_core::random::Seed;
+use dynavelo_core::stats::thinned;
 use dynavelo_core::{Csr, vectorised};
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
@@ -13,6 +14,7 @@ const WIDTH: usize = 64;
 const ROUNDS: usize = 7;
 /// Fixed, so that sums have one order.
 const ROW_GROUPS: usize = 16;
+const MOST_ROWS_FOR_AXES: usize = 50_000;
 
 /// Whether each column's mean is taken off first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +45,23 @@ pub fn principal_components(matrix: &Csr, count: usize, centring: Centring) -> A
     for mut component in scores.columns_mut() {
         let farthest = component.iter().copied().max_by(|a, b| a.abs().total_cmp(&b.abs()));
         component *= farthest.map_or(1.0, f32::signum);
+    }
+    scores
+}
+
+/// As [`principal_components`] of `cells` rows, of which `rows` gives any. Past 50,000, the axes
+/// come from that many, so that there is never a second copy of all.
+pub fn scores_of_rows(cells: usize, count: usize, rows: impl Fn(&[usize]) -> Csr) -> Array2<f32> {
+    let all: Vec<usize> = (0..cells).collect();
+    if cells <= MOST_ROWS_FOR_AXES {
+        return principal_components(&rows(&all), count, Centring::Columns);
+    }
+    let Pca { means, axes } = Pca::new(&rows(&thinned(&all, MOST_ROWS_FOR_AXES)), count);
+    let (mut basis, width) = (Array2::zeros((axes.nrows(), WIDTH)), axes.ncols());
+    basis.slice_mut(s![.., ..width]).assign(&axes);
+    let mut scores = Array2::zeros((cells, width));
+    for (cells, mut block) in all.chunks(4096).zip(scores.axis_chunks_iter_mut(Axis(0), 4096)) {
+        block.assign(&product(&rows(cells), &means, &basis).slice(s![.., ..width]));
     }
     scores
 }
@@ -151,6 +170,18 @@ mod tests {
     use dynavelo_core::Matrix;
 
     use super::*;
+
+    #[test]
+    fn axes_from_some_rows_give_nearly_the_scores_of_all() {
+        let (rows, mut random) = (MOST_ROWS_FOR_AXES + 9000, Seed(1).generator());
+        let values = Matrix::from(Array2::from_shape_fn((rows, 6), |(_, column)| {
+            random.random::<f32>() * 0.5_f32.powi(column as i32)
+        }));
+        let found = scores_of_rows(rows, 3, |rows| values.sparse_part(rows, &[0, 1, 2, 3, 4, 5]));
+        let exact = principal_components(&values.into_sparse(), 3, Centring::Columns);
+        assert_eq!(found.dim(), exact.dim());
+        assert!((found.abs() - exact.abs()).iter().all(|error| error.abs() < 0.01));
+    }
 
     #[test]
     fn scores_are_those_of_a_full_decomposition() {

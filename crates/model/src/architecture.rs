@@ -83,6 +83,12 @@ impl Architecture {
         &self.latent
     }
 
+    /// The number of weights and biases.
+    pub fn parameter_count(&self) -> usize {
+        let outputs = |layer: &Layer| layer.parts.iter().map(|(_, outputs)| outputs).sum::<usize>();
+        self.layers().iter().map(|layer| (layer.inputs + 1) * outputs(layer)).sum()
+    }
+
     /// Encoder, decoder and start for each modality; then the clock and the field's two layers.
     fn layers(&self) -> Vec<Layer> {
         let layer = |inputs, names: &[String], outputs| Layer {

@@ -29,7 +29,10 @@ impl<B: Backend> Member<B> {
 
     /// As [`flow`](Self::flow), with the working steps.
     pub fn working_flow(&self, draw: Draw<B>) -> Result<Outputs<B>, OdeError> {
-        Ok(self.decode(self.working.solve(&self.network, draw)?))
+        if self.working == self.integrator {
+            return self.flow(draw);
+        }
+        Ok(self.decode(self.working.solve_in_strides(&self.network, draw)?))
     }
 
     pub(crate) fn decode(&self, latent: Rows<B>) -> Outputs<B> {
@@ -78,6 +81,10 @@ pub(crate) fn snapshot<B: Backend>(outputs: Outputs<B>, time: Rows<B>) -> Snapsh
 impl<B: Backend> Dynamics for Model<B> {
     fn member_count(&self) -> usize {
         self.members.len()
+    }
+
+    fn chunk_cells(&self) -> usize {
+        self.chunk_cells.max(1)
     }
 
     fn observe_member(

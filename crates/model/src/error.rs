@@ -10,6 +10,8 @@ pub enum ModelError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
+    Compute(#[from] dynavelo_backend::ComputeError),
+    #[error(transparent)]
     Train(#[from] TrainError),
     #[error(transparent)]
     Checkpoint(#[from] CheckpointError),

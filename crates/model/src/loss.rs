@@ -1,6 +1,7 @@
 //! The loss, as a weighted sum of terms.
 
 mod anchored;
+mod targets;
 mod terms;
 
 pub use anchored::{Acceleration, Ancestors, AnchoredTime, CarriedVelocity, Descendants};
@@ -10,6 +11,7 @@ use dynavelo_backend::Rows;
 use dynavelo_core::Multiome;
 use dynavelo_core::random::Seed;
 use dynavelo_train::TrainError;
+pub use targets::Targets;
 pub use terms::{Consistency, GuideCosine, Reconstruction, StartDivergence, TimeDivergence};
 
 use crate::{Draw, ModelError, Network, Outputs, Posterior};

@@ -3,6 +3,8 @@ use dynavelo_core::Multiome;
 
 use crate::{Architecture, Integrator, ModelError, Network};
 
+pub(crate) const CHUNK_CELLS: usize = 64;
+
 /// One trained network.
 #[derive(Clone, Debug)]
 pub struct Member<B: Backend> {
@@ -23,6 +25,8 @@ pub struct Model<B: Backend> {
     pub(crate) members: Vec<Member<B>>,
     /// Which motif each motif feature stands for, where features go by their genes' names.
     pub motif_sources: Option<Vec<String>>,
+    /// The cells that an analysis asks about at a time. Default 64, which suits a CPU.
+    pub chunk_cells: usize,
     pub(crate) features: Option<Vec<Vec<String>>>,
     pub(crate) settings: serde_json::Value,
 }

@@ -100,7 +100,7 @@ impl<B: Backend> Network<B> {
         let [alpha, beta] =
             halves(ops::softplus(self.linear(codes.len(), CLOCK, Rows::cat(times, 1))));
         let start_std = ops::softplus(Rows::cat(spreads, 1));
-        Posterior { start_mean: Rows::cat(means, 1), start_std, alpha, beta }
+        Posterior::new([Rows::cat(means, 1), start_std], [alpha, beta])
     }
 
     /// The vector field f(z) (equation 2).

@@ -2,9 +2,10 @@
 
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
+
 use dynavelo_backend::{Compute, Rows, host};
-use dynavelo_core::Multiome;
 use dynavelo_core::random::Seed;
+use dynavelo_core::{Modality, Multiome};
 use dynavelo_ode::OdeError;
 use dynavelo_train::{Gradients, Losses};
 
@@ -12,12 +13,11 @@ use crate::{Draw, Integrator, Loss, Network, Pass, Pooled, Posterior};
 
 /// A loss on data, ready to be evaluated on batches.
 pub struct BatchLoss<'a, B: Backend> {
-    /// The cells.
-    pub data: &'a Multiome,
-    /// The terms.
-    pub loss: Loss<B>,
-    /// Where it runs.
-    pub compute: &'a Compute<B>,
+    pub(crate) data: &'a Multiome,
+    pub(crate) loss: Loss<B>,
+    pub(crate) compute: &'a Compute<B>,
+    /// All cells' values in each modality, if the device keeps them.
+    kept: Option<Vec<Rows<B>>>,
 }
 
 /// One shard between its forward and its backward pass.
@@ -27,7 +27,27 @@ struct Shard<'a, B: Backend> {
     pooled: Vec<Vec<Rows<Autodiff<B>>>>,
 }
 
-impl<B: Backend> BatchLoss<'_, B> {
+impl<'a, B: Backend> BatchLoss<'a, B> {
+    /// A device with memory of its own gets all cells now, if it has room for them.
+    pub fn new(data: &'a Multiome, loss: Loss<B>, compute: &'a Compute<B>) -> Self {
+        let cells: Vec<usize> = (0..data.cells()).collect();
+        let whole = |modality: &Modality| {
+            let upload = |cells: &[usize]| {
+                let shape = [cells.len(), modality.columns().len()];
+                host::upload(modality.gather(cells), shape, &compute.device)
+            };
+            Rows::cat(cells.chunks(compute.chunk_rows).map(upload).collect(), 0)
+        };
+        let kept = compute.keeps(data.cells() * data.features());
+        let kept = kept.then(|| data.modalities().iter().map(whole).collect());
+        Self { data, loss, compute, kept }
+    }
+
+    fn inputs(&self, network: &Network<B>, cells: &[usize]) -> Vec<Rows<B>> {
+        let Some(kept) = &self.kept else { return network.inputs(self.data, cells) };
+        kept.iter().map(|all| host::select_rows(all.clone(), cells)).collect()
+}
+
     /// The losses of `batch` and, if `differentiate`, each parameter's gradient from each shard.
     ///
     /// `draw` picks the starts and times of a shard, given its posterior and its place in the batch.
@@ -42,21 +62,22 @@ impl<B: Backend> BatchLoss<'_, B> {
         let Compute { workers, shard_rows, .. } = self.compute;
         let shards = batch.chunks(*shard_rows).enumerate().collect();
         let shards = workers.map(shards, |(index, cells)| {
+            let inputs: Vec<_> =
+                self.inputs(network, cells).into_iter().map(Rows::from_inner).collect();
             // Each shard has its own leaves, and so its own gradient graph.
             let leaves = network
                 .parameters()
                 .iter()
                 .map(|p| Rows::from_inner(p.clone()).set_require_grad(differentiate));
             let network = Network::new(network.architecture().clone(), leaves.collect());
-            let (offset, inputs) = (index * shard_rows, network.inputs(self.data, cells));
-            let posterior = network.encode(&inputs);
+            let (offset, posterior) = (index * shard_rows, network.encode(&inputs));
             let draw = draw(&posterior, offset..offset + cells.len());
             let seed = seed.named("terms").numbered(index);
             let mut fractions: Vec<f64> =
                 self.loss.terms.iter().flat_map(|(_, term)| term.waypoints(seed)).collect();
             fractions.sort_by(f64::total_cmp);
             fractions.dedup();
-            let path = integrator.path(&network, draw.clone(), &fractions)?;
+            let path = integrator.unchecked_path(&network, draw.clone(), &fractions)?;
             let (outputs, waypoints) =
                 (network.decode(path.end), fractions.into_iter().zip(path.dense).collect());
             let data = self.data;
@@ -121,16 +142,18 @@ impl<B: Backend> BatchLoss<'_, B> {
         drop(pass);
 
         let weights = || self.loss.terms.iter().map(|(weight, _)| *weight);
-        let values: Vec<f64> =
-            host::download(terms.clone().inner()).into_iter().map(f64::from).collect();
-        let losses =
-            Losses { total: weights().zip(&values).map(|(w, v)| w * v).sum(), terms: values };
-        if !differentiate {
-            return (losses, Vec::new());
-        }
-        let weights =
-            host::upload(weights().map(|w| w as f32).collect(), terms.dims(), &network.device());
-        let mut gradients = (terms * weights).sum().backward();
-        (losses, network.parameters().iter().map(|p| p.grad_remove(&mut gradients)).collect())
+        let gradients = differentiate.then(|| {
+            let weights = host::upload(
+                weights().map(|w| w as f32).collect(),
+                terms.dims(),
+                &network.device(),
+            );
+            let mut gradients = (terms.clone() * weights).sum().backward();
+            network.parameters().iter().map(|p| p.grad_remove(&mut gradients)).collect()
+        });
+        // Last, so that a GPU has the whole pass before the host waits for it.
+        let values: Vec<f64> = host::download(terms.inner()).into_iter().map(f64::from).collect();
+        let total = weights().zip(&values).map(|(w, v)| w * v).sum();
+        (Losses { total, terms: values }, gradients.unwrap_or_default())
     }
 }

@@ -1,3 +1,5 @@
+use std::sync::OnceLock;
+
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
 use dynavelo_core::random::Generator;
@@ -17,6 +19,8 @@ pub struct Posterior<B: Backend> {
     pub alpha: Rows<B>,
     /// The second shape of t, as `[cells, 1]`.
     pub beta: Rows<B>,
+    /// Both shapes on the host, which has to wait for them.
+    times: OnceLock<Vec<Beta>>,
 }
 
 /// A start and a time for each cell.
@@ -29,6 +33,11 @@ pub struct Draw<B: Backend> {
 }
 
 impl<B: Backend> Posterior<B> {
+    /// From the mean and standard deviation of z(0), and the shapes of t.
+    pub fn new([start_mean, start_std]: [Rows<B>; 2], [alpha, beta]: [Rows<B>; 2]) -> Self {
+        Self { start_mean, start_std, alpha, beta, times: OnceLock::new() }
+    }
+
     /// The posterior means.
     pub fn mean(&self) -> Draw<B> {
         let time = self.alpha.clone() / (self.alpha.clone() + self.beta.clone());
@@ -66,17 +75,16 @@ impl<B: Backend> Posterior<B> {
     }
 
     /// Each cell's distribution of t.
-    pub fn times(&self) -> Vec<Beta> {
-        let shapes = host::download(Rows::cat(
-            vec![host::constant(self.alpha.clone()), host::constant(self.beta.clone())],
-            1,
-        ));
-        shapes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|[alpha, beta]| Beta { alpha: f64::from(*alpha), beta: f64::from(*beta) })
-            .collect()
+    pub fn times(&self) -> &[Beta] {
+        self.times.get_or_init(|| {
+            let shapes = [&self.alpha, &self.beta].map(|shape| host::constant(shape.clone()));
+            let shapes = host::download(Rows::cat(shapes.into(), 1));
+            let beta = |[alpha, beta]: &[f32; 2]| Beta {
+                alpha: f64::from(*alpha),
+                beta: f64::from(*beta),
+            };
+            shapes.as_chunks().0.iter().map(beta).collect()
+        })
     }
 
     /// A function of each cell's distribution of t, as `[cells, 1]`, that gradients pass through.
@@ -85,7 +93,7 @@ impl<B: Backend> Posterior<B> {
     /// on the host, because burn has no gamma functions.
     pub fn of_time(&self, mut function: impl FnMut(usize, Beta) -> (f64, [f64; 2])) -> Rows<B> {
         let results: Vec<_> =
-            self.times().into_iter().enumerate().map(|(row, beta)| function(row, beta)).collect();
+            self.times().iter().enumerate().map(|(row, beta)| function(row, *beta)).collect();
         let column = |part: fn(&(f64, [f64; 2])) -> f64| {
             let values = results.iter().map(|result| part(result) as f32).collect();
             host::upload(values, [results.len(), 1], &self.alpha.device())

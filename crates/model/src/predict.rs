@@ -72,6 +72,7 @@ impl<B: Backend> Model<B> {
     ) -> Result<impl Iterator<Item = Result<Prediction, ModelError>> + 'a, ModelError> {
         self.check_aligned(data)?;
         let (cells, rows) = (data.cells(), compute.chunk_rows);
+        compute.check_memory(0, [rows, data.features()])?;
         let wave = 2 * rows * compute.workers.threads();
         Ok((0..cells).step_by(wave).flat_map(move |first| {
             let starts = (first..cells.min(first + wave)).step_by(rows);

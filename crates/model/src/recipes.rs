@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::loss::{
     Acceleration, Ancestors, AnchoredTime, CarriedVelocity, Consistency, Descendants, GuideCosine,
-    Reconstruction, StartDivergence, TimeDivergence,
+    Reconstruction, StartDivergence, Targets, TimeDivergence,
 };
 use crate::{Loss, ModelError, Sizes};
 
@@ -136,7 +136,8 @@ impl<B: Backend> Loss<B> {
         weights: AnchoredWeights,
     ) -> Result<Self, ModelError> {
         DataError::check_length("the list of anchors", anchors.times().len(), data.cells())?;
-        let mut loss = Self::reconstruction(data, groups)?;
+        let (mut loss, targets) =
+            (Self::reconstruction(data, groups)?, Targets::new(anchors.clone()));
         for (index, modality) in data.modalities().iter().enumerate() {
             DataError::check_length(
                 "a row of the anchors",
@@ -145,12 +146,12 @@ impl<B: Backend> Loss<B> {
             )?;
             loss = loss.with(
                 weights.velocity,
-                CarriedVelocity::new(anchors.clone(), index, modality.kind()),
+                CarriedVelocity::new(targets.clone(), index, modality.kind()),
             );
         }
         Ok(loss
-            .with(weights.ancestors, Ancestors(anchors.clone()))
-            .with(weights.descendants, Descendants(anchors.clone()))
+            .with(weights.ancestors, Ancestors(targets.clone()))
+            .with(weights.descendants, Descendants(targets))
             .with(weights.acceleration, Acceleration)
             .with(weights.kl, StartDivergence)
             .with(weights.time, AnchoredTime(anchors.clone())))

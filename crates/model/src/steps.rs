@@ -9,7 +9,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
 use dynavelo_ode::{
     DOPRI5, EULER, OdeError, RK4, Schedule, Solution, Span, Stepping, TSIT5, Tableau, Tolerance,
-    solve, solve_dense,
+    solve, solve_dense, solve_unchecked,
 };
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,8 @@ const TRAINING_TOLERANCE: f64 = 1e-2;
 const PREDICTION_ERROR: f32 = 2.5e-4;
 /// The root mean square error of velocities, as a share of their own. Two seeds differ by far more.
 const WORKING_ERROR: f32 = 0.01;
+/// Cells drop out of a solve this many at a time, as matrix products are slow on a ragged edge.
+const STRIDE_ROWS: usize = 16;
 const PREDICTION_TOLERANCES: [f64; 7] = [1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6];
 
 /// A solver with its steps.
@@ -76,6 +78,36 @@ impl Integrator {
         Ok(self.path(network, draw, &[])?.end)
     }
 
+    /// z(t) for each cell, with steps that end at these times in place of these fractions of its own.
+    ///
+    /// An early cell is then done sooner, and z(t) is still continuous in t.
+    pub(crate) fn solve_in_strides<B: Backend>(&self, network: &Network<B>, draw: Draw<B>) -> Result<Rows<B>, OdeError> {
+        let (times, device) = (host::download(draw.time), draw.start.device());
+        if !times.iter().all(|time| time.is_finite()) {
+ return Err(OdeError::BlowUp { position: 0.0 });
+ }
+ let mut latest: Vec<usize> = (0..times.len()).collect();
+        latest.sort_by(|a, b| times[*b].total_cmp(&times[*a]));
+        let (mut moving, mut done) = (host::select_rows(draw.start, &latest), Vec::new());
+        let (one_step, mut from) = (Self::uniform(self.method, 1), 0.0);
+        for to in self.schedule.ends().iter().map(|to| *to as f32) {
+            let unfinished = latest.partition_point(|cell| times[*cell] > from);
+            let (before, rows) = (moving.dims()[0], unfinished.next_multiple_of(STRIDE_ROWS).min(times.len()));
+            if rows == 0 {
+                break;
+            } else if rows < before {
+                done.push(moving.clone().narrow(0, rows, before - rows));
+                moving = moving.narrow(0, 0, rows);
+            }
+            let lengths = latest[..rows].iter().map(|cell| times[*cell].clamp(from, to) - from);
+            let time = host::upload(lengths.collect(), [rows, 1], &device);
+            (moving, from) = (one_step.solve(network, Draw { start: moving, time })?, to);
+        }
+        let mut places = vec![0; times.len()];
+        latest.iter().enumerate().for_each(|(place, cell)| places[*cell] = place);
+        Ok(host::select_rows(Rows::cat([moving].into_iter().chain(done.into_iter().rev()).collect(), 0), &places))
+    }
+
     /// z(t) for each cell, and its states at ascending `fractions` of t.
     pub fn path<B: Backend>(
         &self,
@@ -85,6 +117,17 @@ impl Integrator {
     ) -> Result<Solution<B>, OdeError> {
         let (stepping, span) = (Stepping::Fixed(self.schedule.clone()), Span::to(draw.time));
         solve_dense(self.method.tableau(), &stepping, network, draw.start, &span, fractions)
+    }
+
+    /// As [`path`](Self::path), for training: a blow-up shows in the loss, so nothing waits to look for it.
+    pub(crate) fn unchecked_path<B: Backend>(
+        &self,
+        network: &Network<B>,
+        draw: Draw<B>,
+        fractions: &[f64],
+    ) -> Result<Solution<B>, OdeError> {
+        let (stepping, span) = (Stepping::Fixed(self.schedule.clone()), Span::to(draw.time));
+        solve_unchecked(self.method.tableau(), &stepping, network, draw.start, &span, fractions)
     }
 
     /// Steps that are good enough for training on cells like these.
@@ -113,19 +156,19 @@ impl Integrator {
         }
     }
 
-    /// The fewest RK4 steps whose velocities are close to those of these steps, if that is less work.
+    /// The fewest RK4 strides whose velocities are close to those of these steps, if that is less work.
     pub(crate) fn coarsened<B: Backend>(
         &self,
         network: &Network<B>,
         draw: &Draw<B>,
     ) -> Result<Self, OdeError> {
-        let velocities = |integrator: &Self| {
-            let decoded = network.flow(draw.clone(), integrator)?.decoded;
-            Ok::<_, OdeError>(decoded.into_iter().map(|part| part.velocity).collect::<Vec<_>>())
+        let velocities = |latent| {
+            let decoded = network.decode(latent).decoded;
+            decoded.into_iter().map(|part| part.velocity).collect::<Vec<_>>()
         };
         let size =
             |rows: Rows<B>| host::download(rows.square().sum_dim(1)).iter().sum::<f32>().sqrt();
-        let precise = velocities(self)?;
+        let precise = velocities(self.solve(network, draw.clone())?);
         let is_close = |coarse: Vec<Rows<B>>| {
             let mut pairs = coarse.into_iter().zip(precise.iter().cloned());
             pairs.all(|(coarse, precise)| {
@@ -136,7 +179,7 @@ impl Integrator {
             .take_while(|steps| 4 * steps < 6 * self.steps())
             .map(|steps| Self::uniform(Method::Rk4, steps));
         Ok(cheaper
-            .find(|coarse| velocities(coarse).is_ok_and(is_close))
+            .find(|coarse| coarse.solve_in_strides(network, draw.clone()).map(velocities).is_ok_and(is_close))
             .unwrap_or_else(|| self.clone()))
     }
 

@@ -10,6 +10,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
+use crate::model::CHUNK_CELLS;
 use crate::{Architecture, Draw, Integrator, Member, Model, ModelError, Network};
 
 pub(crate) const KIND: &str = "dynavelo";
@@ -62,6 +63,7 @@ impl<B: Backend> Model<B> {
         let integrator = Integrator::for_prediction(&network, &wide_draw(&network))?;
         Ok(Self {
             members: vec![Member { network, working: integrator.clone(), integrator, speed: 1.0 }],
+            chunk_cells: CHUNK_CELLS,
             features: None,
             motif_sources: None,
             settings: serde_json::Value::Null,
@@ -113,7 +115,7 @@ impl<B: Backend> Model<B> {
         } else if !members.iter().all(fits) {
             Err("its members do not fit together".into())
         } else {
-            Ok(Self { members, features, motif_sources, settings })
+            Ok(Self { members, chunk_cells: CHUNK_CELLS, features, motif_sources, settings })
         }
     }
 }

@@ -9,12 +9,13 @@ use dynavelo_core::Multiome;
 use dynavelo_core::random::Seed;
 use dynavelo_core::stats::mean as mean_of;
 use dynavelo_train::{
-    Checkpoint, CheckpointError, Losses, Pace, Progress, TrainError, Trainer, TrainerState,
+    COPIES_IN_TRAINING, Checkpoint, CheckpointError, Losses, Pace, Progress, TrainError, Trainer,
+    TrainerState,
 };
 use ndarray::Axis;
 
 use crate::elbo::{Elbo, generators, unsolvable};
-use crate::model::feature_names;
+use crate::model::{CHUNK_CELLS, feature_names};
 use crate::storage::{Description, KIND, Unfinished, under, within};
 use crate::{
     Architecture, BatchLoss, Draw, Integrator, Loss, Member, Method, Model, ModelError, Plan,
@@ -48,13 +49,17 @@ impl<'a, B: Backend> Training<'a, B> {
     ) -> Result<Self, ModelError> {
         loss.check()?;
         plan.check()?;
+        let architecture = Architecture::new(data, plan.sizes)?;
+        let rows = compute.chunk_rows.max(plan.schedule.batch_size.min(data.cells()));
+        let values = (plan.members + COPIES_IN_TRAINING) * architecture.parameter_count();
+        compute.check_memory(values, [rows, data.features()])?;
         let integrator = Integrator::uniform(Method::Tsit5, 1);
         let mut training = Self {
             trainer: Trainer::new(plan.schedule.clone(), data.cells_by_name(), &compute.workers)?,
             integrators: [integrator.clone(), integrator.clone()],
             objective: Elbo {
-                architecture: Architecture::new(data, plan.sizes)?,
-                batch_loss: BatchLoss { data, loss, compute },
+                architecture,
+                batch_loss: BatchLoss::new(data, loss, compute),
                 integrator,
                 fixed: false,
             },
@@ -300,6 +305,7 @@ impl<'a, B: Backend> Training<'a, B> {
             features: Some(feature_names(self.objective.batch_loss.data)),
             motif_sources: self.motif_sources.clone(),
             settings: self.settings(),
+            chunk_cells: CHUNK_CELLS,
         }
     }
 

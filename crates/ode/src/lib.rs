@@ -43,7 +43,7 @@ pub use adjoint::{Gradients, adjoint};
 pub use error::OdeError;
 pub use field::{Field, Span, Time};
 pub use methods::{DOPRI5, EULER, RK4, TSIT5};
-pub use solve::{Solution, follow, solve, solve_dense};
+pub use solve::{Solution, follow, solve, solve_dense, solve_unchecked};
 pub use solver::{Advance, Solver, Step};
 pub use stepping::{Schedule, Stepping, Tolerance};
 pub use tableau::Tableau;

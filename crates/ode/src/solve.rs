@@ -44,6 +44,26 @@ pub fn solve_dense<B: Backend>(
     span: &Span<B>,
     positions: &[f64],
 ) -> Result<Solution<B>, OdeError> {
+    let solution = solve_unchecked(solver, stepping, field, start, span, positions)?;
+    // A non-finite value never leaves the state, so one look at the end is enough.
+    let sums = host::download(host::constant(solution.end.clone()).sum_dim(1));
+    match sums.iter().all(|sum| sum.is_finite()) {
+        true => Ok(solution),
+        false => Err(OdeError::BlowUp { position: 1.0 }),
+    }
+}
+
+/// As [`solve_dense`], but a blow-up under fixed steps is left in the result.
+///
+/// Such a solve reads nothing back, so a GPU need not finish before more work is sent to it.
+pub fn solve_unchecked<B: Backend>(
+    solver: &dyn Solver<B>,
+    stepping: &Stepping,
+    field: &dyn Field<B>,
+    start: Rows<B>,
+    span: &Span<B>,
+    positions: &[f64],
+) -> Result<Solution<B>, OdeError> {
     check_shape("the end time", span.length.dims(), [start.dims()[0], 1])?;
     if !(positions.is_sorted() && positions.iter().all(|s| (0.0..=1.0).contains(s))) {
         return Err(OdeError::Positions(positions.to_vec()));
@@ -90,11 +110,6 @@ pub fn solve_dense<B: Backend>(
         (state, from) = (advance.state, to);
     }
 
-    // A non-finite value never leaves the state, so one look at the end is enough.
-    let sums = host::download(host::constant(state.clone()).sum_dim(1));
-    if !sums.iter().all(|sum| sum.is_finite()) {
-        return Err(OdeError::BlowUp { position: 1.0 });
-    }
     Ok(Solution {
         end: state,
         dense,

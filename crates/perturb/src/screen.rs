@@ -133,7 +133,11 @@ impl<'a> Screen<'a> {
             sums.par_iter_mut().zip(perturbations).try_for_each(|(sum, perturbation)| {
                 sum.velocity.count += cells.len();
                 let work = |moved: &[Moved]| self.effects(&baseline, perturbation, moved);
-                in_chunks(&self.moved(&baseline, perturbation), self.size(), work, |_, part| {
+                // Cells of like times need like numbers of solver steps.
+                let mut moved = self.moved(&baseline, perturbation);
+                let time = |(row, _): &Moved| baseline.snapshots[row / self.size()].times.as_ref().map_or(0.0, |times| times[row % self.size()]);
+                moved.sort_by(|a, b| time(a).total_cmp(&time(b)));
+                in_chunks(&moved, self.size(), work, |_, part| {
                     sum.add(&part);
                     Ok(())
                 })

@@ -16,4 +16,4 @@ pub use error::{CheckpointError, TrainError};
 pub use progress::{Epoch, Losses, Progress};
 pub use pytorch::{is_pytorch, read_pytorch};
 pub use settings::{Pace, TrainSettings};
-pub use trainer::{Evaluation, Gradients, Objective, Trainer, TrainerState};
+pub use trainer::{COPIES_IN_TRAINING, Evaluation, Gradients, Objective, Trainer, TrainerState};

@@ -8,6 +8,8 @@ use rand::seq::SliceRandom;
 
 use crate::{Epoch, Losses, Pace, Progress, TrainError, TrainSettings};
 
+/// The arrays of each parameter's size that training holds at its peak.
+pub const COPIES_IN_TRAINING: usize = 10;
 const FEWEST_CELLS: usize = 20;
 /// Under [`Pace::OneCycle`], so that validation takes a small part of an epoch.
 const MOST_VALIDATION_CELLS: usize = 512;

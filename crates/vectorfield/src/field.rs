@@ -159,10 +159,9 @@ pub(crate) mod tests {
         assert!(
             (field.at(point.view()) - array![[-0.05, 0.05]]).iter().all(|error| error.abs() < 2e-3)
         );
-        assert!(
-            (&field.jacobians(point.view())[0] - array![[0.0, 0.1], [-0.1, 0.0]])
-                .iter()
-                .all(|error| error.abs() < 5e-3)
-        );
+        // What dynamo-release 1.5.3 gives. The kernels' ripple keeps it from the true ±0.1.
+        let expected = array![[0.001_033_34, 0.085_198_88], [-0.086_072_62, -0.001_338_41]];
+        let errors = &field.jacobians(point.view())[0] - expected;
+        assert!(errors.iter().all(|error| error.abs() < 1e-6), "{errors}");
     }
 }

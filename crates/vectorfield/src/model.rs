@@ -59,10 +59,8 @@ impl<B: Backend> Dynamo<B> {
         seed: Seed,
         device: &B::Device,
     ) -> Result<Self, FieldError> {
-        let (pca, cells) = (
-            Pca::new(&data.rna().to_sparse(), COMPONENTS),
-            thinned(&data.cells_by_name(), MOST_CELLS),
-        );
+        let cells = thinned(&data.cells_by_name(), MOST_CELLS);
+        let pca = Pca::new(&data.rna().sparse_rows(&cells), COMPONENTS);
         let [mut points, mut moves] = [(); 2].map(|()| Array2::<f64>::zeros((0, pca.axes.ncols())));
         for cells in cells.chunks(256) {
             let places = pca.place(data.inputs(cells)[0].view());

@@ -169,10 +169,12 @@ enum ResponseName {
     /// J Δx, Dynamo's default; for any model
     JDeltaX,
     /// J x'; this and the rest are for a Dynamo field
+    #[value(name = "j-x-prime")]
     JXPrime,
     /// J J Δx
     JJv,
     /// f(x')
+    #[value(name = "f-x-prime")]
     FXPrime,
     /// f(x') - f(x)
     Difference,

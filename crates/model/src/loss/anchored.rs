@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo_anchors::{Anchors, Direction};
 use dynavelo_backend::{Rows, host, ops};
@@ -12,7 +13,7 @@ use ndarray::{Array2, Axis};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{LossTerm, Pass, Pooled};
+use super::{LossTerm, Pass, Pooled, Targets};
 use crate::beta::Beta;
 use crate::{Draw, Integrator, Method};
 
@@ -20,44 +21,40 @@ use crate::{Draw, Integrator, Method};
 ///
 /// Unlike a cosine, it fixes the speed too.
 #[derive(Clone, Debug)]
-pub struct CarriedVelocity {
-    anchors: Arc<Anchors>,
+pub struct CarriedVelocity<B: Backend> {
+    targets: Targets<B>,
     modality: usize,
     kind: Kind,
     /// One over each cell's squared speed.
     weights: Vec<f32>,
 }
 
-impl CarriedVelocity {
+impl<B: Backend> CarriedVelocity<B> {
     /// Keeps a resting cell from having all the weight; as a share of the mean squared speed.
     const FLOOR: f32 = 0.05;
 
     /// For the modality at this position.
-    pub fn new(anchors: Arc<Anchors>, modality: usize, kind: Kind) -> Self {
+    pub fn new(targets: Targets<B>, modality: usize, kind: Kind) -> Self {
+        let anchors = &targets.anchors;
         let (basis, cells) =
             (anchors.basis(modality), (0..anchors.times().len()).collect::<Vec<_>>());
         let moves = anchors.moves(&cells);
         let squares = (moves.dot(&basis.dot(&basis.t())) * moves).sum_axis(Axis(1));
         let floor = (Self::FLOOR * dynavelo_core::stats::mean(squares.iter().copied())).max(1e-6);
         let weights = squares.iter().map(|square| (square + floor).recip()).collect();
-        Self { anchors, modality, kind, weights }
+        Self { targets, modality, kind, weights }
     }
 }
 
-impl<B: Backend> LossTerm<B> for CarriedVelocity {
+impl<B: Backend> LossTerm<Autodiff<B>> for CarriedVelocity<B> {
     fn name(&self) -> String {
         format!("velocity_{}", self.kind).to_lowercase()
     }
 
-    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+    fn per_cell(&self, pass: &Pass<Autodiff<B>>, _: &[Pooled<Autodiff<B>>]) -> Rows<Autodiff<B>> {
         let velocity = pass.outputs.decoded[self.modality].velocity.clone();
         let device = velocity.device();
-        let carried = in_features::<B>(
-            &self.anchors,
-            self.modality,
-            &self.anchors.moves(pass.cells),
-            &device,
-        );
+        let carried = self.targets.velocities(self.modality, pass.cells, &device);
         let weights = pass.cells.iter().map(|cell| self.weights[*cell]).collect();
         ops::squared_distance(velocity, carried)
             * host::upload(weights, [pass.cells.len(), 1], &device)
@@ -69,13 +66,13 @@ impl<B: Backend> LossTerm<B> for CarriedVelocity {
 /// It puts z(0) among the earliest cells, so that the ODE has to carry each cell to its place. Half
 /// of a shard's cells stand for all of them, and [`Descendants`] takes the other half.
 #[derive(Clone, Debug)]
-pub struct Ancestors(pub Arc<Anchors>);
+pub struct Ancestors<B: Backend>(pub Targets<B>);
 
 fn waypoint(seed: Seed) -> f64 {
     seed.named("waypoint").generator().random_range(0.1..0.9)
 }
 
-impl<B: Backend> LossTerm<B> for Ancestors {
+impl<B: Backend> LossTerm<Autodiff<B>> for Ancestors<B> {
     fn name(&self) -> String {
         "ancestors".into()
     }
@@ -84,7 +81,7 @@ impl<B: Backend> LossTerm<B> for Ancestors {
         vec![waypoint(seed)]
     }
 
-    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+    fn per_cell(&self, pass: &Pass<Autodiff<B>>, _: &[Pooled<Autodiff<B>>]) -> Rows<Autodiff<B>> {
         let (count, fraction) = (pass.cells.len().div_ceil(2), waypoint(pass.seed));
         let at_start = count / 3;
         let mut latent =
@@ -95,11 +92,12 @@ impl<B: Backend> LossTerm<B> for Ancestors {
         let since = |(row, cell): (usize, &usize)| {
             (
                 *cell,
-                self.0.times()[*cell] * if row < at_start { 1.0 } else { 1.0 - fraction as f32 },
+                self.0.anchors.times()[*cell]
+                    * if row < at_start { 1.0 } else { 1.0 - fraction as f32 },
             )
         };
         let mut random = pass.seed.named("ancestors").generator();
-        let ancestors = self.0.relatives(
+        let ancestors = self.0.anchors.relatives(
             pass.cells[..count].iter().enumerate().map(since),
             Direction::Back,
             &mut random,
@@ -112,9 +110,9 @@ impl<B: Backend> LossTerm<B> for Ancestors {
 ///
 /// It makes the field lead back to the data, so that long roll-outs stay near them.
 #[derive(Clone, Debug)]
-pub struct Descendants(pub Arc<Anchors>);
+pub struct Descendants<B: Backend>(pub Targets<B>);
 
-impl Descendants {
+impl<B: Backend> Descendants<B> {
     const LONGEST: f32 = 0.25;
     /// The standard deviation of the jolt in each latent coordinate.
     const JOLT: f32 = 0.3;
@@ -122,12 +120,12 @@ impl Descendants {
     const RESTRAINT: f32 = 0.1;
 }
 
-impl<B: Backend> LossTerm<B> for Descendants {
+impl<B: Backend> LossTerm<Autodiff<B>> for Descendants<B> {
     fn name(&self) -> String {
         "descendants".into()
     }
 
-    fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+    fn per_cell(&self, pass: &Pass<Autodiff<B>>, _: &[Pooled<Autodiff<B>>]) -> Rows<Autodiff<B>> {
         let rows = pass.cells.len() / 2..pass.cells.len();
         let latent = pass.outputs.latent.clone().narrow(0, rows.start, rows.len());
         let (shape, device, mut random) =
@@ -139,14 +137,14 @@ impl<B: Backend> LossTerm<B> for Descendants {
             .map(|_| Self::JOLT * random.sample::<f32, _>(StandardNormal))
             .collect();
         let cells = pass.cells[rows.clone()].iter().copied().zip(durations.iter().copied());
-        let descendants = self.0.relatives(cells, Direction::Forward, &mut random);
+        let descendants = self.0.anchors.relatives(cells, Direction::Forward, &mut random);
         let draw = Draw {
             start: latent + host::upload(jolts, shape, &device),
             time: host::upload(durations, [shape[0], 1], &device),
         };
         // A blow-up becomes a loss that is not finite, which ends the training.
-        let end = Integrator::uniform(Method::Rk4, 1).solve(&pass.network, draw);
-        let end = end.unwrap_or_else(|_| Rows::full(shape, f32::NAN, &device));
+        let path = Integrator::uniform(Method::Rk4, 1).unchecked_path(&pass.network, draw, &[]);
+        let end = path.expect("the shapes are the network's own").end;
         let restraint =
             ops::squared_distance(end.clone(), end.zeros_like()).mul_scalar(Self::RESTRAINT);
         for_all_rows(
@@ -214,33 +212,18 @@ impl<B: Backend> LossTerm<B> for AnchoredTime {
     }
 }
 
-fn in_features<B: Backend>(
-    anchors: &Anchors,
-    modality: usize,
-    coefficients: &Array2<f32>,
-    device: &B::Device,
-) -> Rows<B> {
-    ops::matmul(
-        host::from_array(coefficients.view(), device),
-        host::from_array(anchors.basis(modality).view(), device),
-    )
-}
-
 /// Summed over modalities. It skips RNA's ReLU, so a gene that is switched off can come back.
 fn distance<B: Backend>(
-    anchors: &Anchors,
-    pass: &Pass<B>,
+    targets: &Targets<B>,
+    pass: &Pass<Autodiff<B>>,
     rows: Range<usize>,
-    latent: &Rows<B>,
+    latent: &Rows<Autodiff<B>>,
     relatives: &Array2<f32>,
-) -> Rows<B> {
-    let device = latent.device();
+) -> Rows<Autodiff<B>> {
+    let (device, relatives) = (latent.device(), (relatives, &pass.cells[rows]));
     let parts =
         pass.network.decode_linear(latent).into_iter().enumerate().map(|(modality, decoded)| {
-            let intercepts = anchors.intercepts(modality, &pass.cells[rows.clone()]);
-            let target = in_features::<B>(anchors, modality, relatives, &device)
-                + host::from_array(intercepts.view(), &device);
-            ops::squared_distance(decoded, target)
+            ops::squared_distance(decoded, targets.states(modality, relatives, &device))
         });
     parts.reduce(|sum, part| sum + part).expect("there is RNA")
 }
