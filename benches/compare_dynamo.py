@@ -1,7 +1,8 @@
 """Checks and times `dynavelo fit --method dynamo` against the dynamo-release package, with the same control points.
 
 usage: compare_dynamo.py RNA.h5ad
-needs: cargo build --release; pip install dynamo-release 'statsmodels<0.15' six safetensors, in an environment of its own
+needs: cargo build --release; and in an environment of its own,
+  pip install dynamo-release 'statsmodels<0.15' six safetensors && pip install --upgrade 'anndata<0.13'
 """
 
 import argparse

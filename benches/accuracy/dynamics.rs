@@ -4,6 +4,7 @@ use dynavelo::Recipe::{self, Anchored, Paper};
 use dynavelo::core::stats::{mean, spearman};
 use dynavelo::io::Axis;
 use dynavelo::sim::{SimSettings, Topology};
+use dynavelo::trajectory::{Landscape, Lineages};
 use dynavelo_benches::cases::{Case, Fit, dynamo, layer, network, numbers, shared_data};
 use dynavelo_benches::roll_outs::Atlas;
 use dynavelo_benches::velocities::{Estimate, direction, load, mean_cosine};
@@ -71,6 +72,18 @@ pub fn branches(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// The share of the light zone's net outflow that goes to the dark zone, or to the cells on their way there.
+fn flow_back(fit: &Fit) -> Result<f32> {
+    let analysis = fit.analysis()?;
+    let (landscape, groups) = (Landscape::new(analysis.fitted(), 0)?, &analysis.groups);
+    let transitions = landscape.graph(&landscape.velocities).transitions();
+    let flows = Lineages::new(&transitions, groups, &analysis.times()?).flows;
+    let outflow = flows.row(groups.find("light zone")?);
+    let is_back = |name: &str| name == "recycling" || name.starts_with("dark zone");
+    let back = groups.names().iter().zip(outflow).filter(|(name, _)| is_back(name));
+    Ok(back.map(|(_, flow)| flow).sum::<f32>() / outflow.sum())
+}
+
 pub fn cycles(bench: &Bench) -> Result<()> {
     let (mut truth, mut courses) = (Table::default(), Table::default());
     let kinds = [
@@ -90,6 +103,9 @@ pub fn cycles(bench: &Bench) -> Result<()> {
                     Topology::Cycle => ("Complete a turn", atlas(&fit)?.turns(&fit.model)),
                     _ => ("Recycle", atlas(&fit)?.recycling(&fit.model)),
                 }];
+                if topology == Topology::GerminalCentre {
+                    scores.push(("Flow back", flow_back(&fit)?));
+                }
                 let statuses = fit.loaded.files[0]
                     .cell_column("latent_time_status")
                     .map(|column| column.to_text());

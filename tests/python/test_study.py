@@ -69,7 +69,7 @@ def test_the_page_works_in_a_browser_and_names_stay_text(dynavelo, branch, tmp_p
     </script>"""
     (tmp_path / "page.html").write_text((out / "report.html").read_text() + probe)
     browser = shutil.which("chromium") or pytest.fail("needs chromium on the PATH")
-        flags = "headless dump-dom no-first-run disable-gpu disable-quic disable-sync"
+    flags = "headless dump-dom no-first-run disable-gpu disable-quic disable-sync"
     flags += " disable-background-networking disable-component-update"
 
     flags = [f"--{flag}" for flag in flags.split()] + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)

@@ -19,23 +19,22 @@ impl Moments {
 
     /// Of these rows.
     pub fn of(rows: ArrayView2<f32>) -> Self {
-        let (mut moments, zeros) = (Self::new(rows.ncols()), vec![0.0; rows.ncols()]);
+        let mut moments = Self::new(rows.ncols());
         for row in rows.as_standard_layout().rows() {
-            moments.add_differences(0, row.as_slice().expect("in standard layout"), &zeros);
+            let pairs = moments.totals_from(0).zip(row.as_slice().expect("in standard layout"));
+            vectorised!({
+                for ((sum, squares), value) in pairs {
+                    (*sum, *squares) =
+                        (*sum + f64::from(*value), *squares + f64::from(*value).powi(2));
+                }
+            });
         }
         Self { count: rows.nrows(), ..moments }
     }
 
-    /// Puts `after - before` into a row that is counted apart, from the column `first` on.
-    pub fn add_differences(&mut self, first: usize, after: &[f32], before: &[f32]) {
-        let totals = self.sums[first..].iter_mut().zip(&mut self.squares[first..]);
-        vectorised!({
-            for ((sum, squares), (after, before)) in totals.zip(after.iter().zip(before)) {
-                let difference = f64::from(after - before);
-                *sum += difference;
-                *squares += difference * difference;
-            }
-        });
+    /// Each column's sum and sum of squares from `first` on, to add a row that is counted apart.
+    pub fn totals_from(&mut self, first: usize) -> impl Iterator<Item = (&mut f64, &mut f64)> {
+        self.sums[first..].iter_mut().zip(&mut self.squares[first..])
     }
 
     /// Takes in the rows of another.

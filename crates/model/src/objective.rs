@@ -46,7 +46,7 @@ impl<'a, B: Backend> BatchLoss<'a, B> {
     fn inputs(&self, network: &Network<B>, cells: &[usize]) -> Vec<Rows<B>> {
         let Some(kept) = &self.kept else { return network.inputs(self.data, cells) };
         kept.iter().map(|all| host::select_rows(all.clone(), cells)).collect()
-}
+    }
 
     /// The losses of `batch` and, if `differentiate`, each parameter's gradient from each shard.
     ///

@@ -81,18 +81,23 @@ impl Integrator {
     /// z(t) for each cell, with steps that end at these times in place of these fractions of its own.
     ///
     /// An early cell is then done sooner, and z(t) is still continuous in t.
-    pub(crate) fn solve_in_strides<B: Backend>(&self, network: &Network<B>, draw: Draw<B>) -> Result<Rows<B>, OdeError> {
+    pub(crate) fn solve_in_strides<B: Backend>(
+        &self,
+        network: &Network<B>,
+        draw: Draw<B>,
+    ) -> Result<Rows<B>, OdeError> {
         let (times, device) = (host::download(draw.time), draw.start.device());
         if !times.iter().all(|time| time.is_finite()) {
- return Err(OdeError::BlowUp { position: 0.0 });
- }
- let mut latest: Vec<usize> = (0..times.len()).collect();
+            return Err(OdeError::BlowUp { position: 0.0 });
+        }
+        let mut latest: Vec<usize> = (0..times.len()).collect();
         latest.sort_by(|a, b| times[*b].total_cmp(&times[*a]));
         let (mut moving, mut done) = (host::select_rows(draw.start, &latest), Vec::new());
         let (one_step, mut from) = (Self::uniform(self.method, 1), 0.0);
         for to in self.schedule.ends().iter().map(|to| *to as f32) {
             let unfinished = latest.partition_point(|cell| times[*cell] > from);
-            let (before, rows) = (moving.dims()[0], unfinished.next_multiple_of(STRIDE_ROWS).min(times.len()));
+            let (before, rows) =
+                (moving.dims()[0], unfinished.next_multiple_of(STRIDE_ROWS).min(times.len()));
             if rows == 0 {
                 break;
             } else if rows < before {
@@ -105,7 +110,10 @@ impl Integrator {
         }
         let mut places = vec![0; times.len()];
         latest.iter().enumerate().for_each(|(place, cell)| places[*cell] = place);
-        Ok(host::select_rows(Rows::cat([moving].into_iter().chain(done.into_iter().rev()).collect(), 0), &places))
+        Ok(host::select_rows(
+            Rows::cat([moving].into_iter().chain(done.into_iter().rev()).collect(), 0),
+            &places,
+        ))
     }
 
     /// z(t) for each cell, and its states at ascending `fractions` of t.
@@ -156,7 +164,7 @@ impl Integrator {
         }
     }
 
-    /// The fewest RK4 strides whose velocities are close to those of these steps, if that is less work.
+    /// The longest RK4 strides whose velocities are close to those of these steps, if that is less work.
     pub(crate) fn coarsened<B: Backend>(
         &self,
         network: &Network<B>,
@@ -175,11 +183,18 @@ impl Integrator {
                 size(coarse - precise.clone()) <= WORKING_ERROR * size(precise)
             })
         };
-        let mut cheaper = (1..)
-            .take_while(|steps| 4 * steps < 6 * self.steps())
-            .map(|steps| Self::uniform(Method::Rk4, steps));
+        let strides = |quarters: usize| {
+            let ends = (1..=quarters.div_ceil(4))
+                .map(|step| (4.0 * step as f64 / quarters as f64).min(1.0));
+            let schedule = Vec::from_iter(ends).try_into().expect("they rise to 1");
+            Self { method: Method::Rk4, schedule }
+        };
+        let mut cheaper =
+            (4..).map(strides).take_while(|coarse| 4 * coarse.steps() < 6 * self.steps());
         Ok(cheaper
-            .find(|coarse| coarse.solve_in_strides(network, draw.clone()).map(velocities).is_ok_and(is_close))
+            .find(|coarse| {
+                coarse.solve_in_strides(network, draw.clone()).map(velocities).is_ok_and(is_close)
+            })
             .unwrap_or_else(|| self.clone()))
     }
 

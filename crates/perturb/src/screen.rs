@@ -135,7 +135,12 @@ impl<'a> Screen<'a> {
                 let work = |moved: &[Moved]| self.effects(&baseline, perturbation, moved);
                 // Cells of like times need like numbers of solver steps.
                 let mut moved = self.moved(&baseline, perturbation);
-                let time = |(row, _): &Moved| baseline.snapshots[row / self.size()].times.as_ref().map_or(0.0, |times| times[row % self.size()]);
+                let time = |(row, _): &Moved| {
+                    baseline.snapshots[row / self.size()]
+                        .times
+                        .as_ref()
+                        .map_or(0.0, |times| times[row % self.size()])
+                };
                 moved.sort_by(|a, b| time(a).total_cmp(&time(b)));
                 in_chunks(&moved, self.size(), work, |_, part| {
                     sum.add(&part);
@@ -230,9 +235,12 @@ impl<'a> Screen<'a> {
         let (mut mean, mut count) = (None::<Snapshot>, 0.0);
         for (member, (codes, encoders)) in baseline.codes.iter().zip(&self.encoders).enumerate() {
             let rows = |codes: &Array2<f32>| {
-                Array2::from_shape_fn((moved.len(), codes.ncols()), |(at, code)| {
-                    codes[[moved[at].0, code]]
-                })
+                let mut rows = Array2::zeros((moved.len(), codes.ncols()));
+                rows.rows_mut()
+                    .into_iter()
+                    .zip(moved)
+                    .for_each(|(mut out, (row, _))| out.assign(&codes.row(*row)));
+                rows
             };
             let mut codes: Vec<_> = codes.iter().map(rows).collect();
             for (at, (_, shifts)) in moved.iter().enumerate() {
@@ -312,14 +320,19 @@ impl<'a> Screen<'a> {
                     [&snapshot.velocities, &snapshot.states]
                         .map(|arrays| arrays[modality].index_axis(Axis(0), row))
                 });
-                effects.velocity.add_differences(first, &values(new[0]), &values(old[0]));
-                let (sums, new, old) = (&mut states[first..], values(new[1]), values(old[1]));
+                let [new, old] = [new, old].map(|rows| rows.map(values));
+                let totals = states[first..].iter_mut().zip(effects.velocity.totals_from(first));
+                // One loop, so that both of the baseline's rows come from memory at once.
                 vectorised!({
-                    for (sum, (new, old)) in sums.iter_mut().zip(new.iter().zip(old.iter())) {
-                        *sum += new - old;
+                    let velocities = new[0].iter().zip(old[0].iter());
+                    let changes = velocities.zip(new[1].iter().zip(old[1].iter()));
+                    for ((state, (sum, squares)), (velocities, states)) in totals.zip(changes) {
+                        let change = f64::from(velocities.0 - velocities.1);
+                        (*sum, *squares) = (*sum + change, *squares + change * change);
+                        *state += states.0 - states.1;
                     }
                 });
-                first += new.len();
+                first += new[0].len();
             }
             effects.time += after
                 .times

@@ -15,6 +15,8 @@ pub struct Lineages {
     pub flows: Array2<f32>,
     /// For each type, its latest cells: 30, and at most half.
     pub ends: Vec<Vec<usize>>,
+    /// The cells that cross either way.
+    contacts: Array2<f32>,
     /// The times of each type's cells.
     times: Vec<Vec<f32>>,
 }
@@ -28,7 +30,9 @@ impl Lineages {
         for cells in &mut ends {
             keep_largest(cells, TERMINAL_CELLS.min(cells.len().div_ceil(2)), |cell| times[*cell]);
         }
-        Self { flows: net_flows(transitions, groups), ends, times: by_type }
+        let crossings = crossings(transitions, groups);
+        let flows = (&crossings - &crossings.t()).mapv(|flow| flow.max(0.0));
+        Self { flows, contacts: &crossings + &crossings.t(), ends, times: by_type }
     }
 
     fn feeds(&self, from: usize, to: usize) -> bool {
@@ -50,7 +54,8 @@ impl Lineages {
     }
 
     /// The types that lead to `end`, found by going back along the strongest flow, with `end` last.
-    /// It avoids `terminal` types, and begins at the first type on the way that `is_start`.
+    /// It avoids `terminal` types, and begins at the first type on the way that `is_start`. If nothing
+    /// flows into `end`, it comes from the type that it touches most.
     pub fn path_to(
         &self,
         end: usize,
@@ -59,11 +64,17 @@ impl Lineages {
     ) -> Vec<usize> {
         let mut path = vec![end];
         loop {
-            let flow = |from: &usize| self.flows[[*from, path[0]]];
-            let sources = (0..self.flows.nrows()).filter(|from| {
-                !path.contains(from) && !terminal.contains(from) && self.feeds(*from, path[0])
-            });
-            match sources.max_by(|a, b| flow(a).total_cmp(&flow(b))) {
+            let others = (0..self.flows.nrows())
+                .filter(|from| !path.contains(from) && !terminal.contains(from));
+            let strongest = |links: &Array2<f32>, counts: &dyn Fn(&usize) -> bool| {
+                others
+                    .clone()
+                    .filter(counts)
+                    .max_by(|a, b| links[[*a, path[0]]].total_cmp(&links[[*b, path[0]]]))
+            };
+            let touches = |from: &usize| path.len() == 1 && self.contacts[[*from, end]] > 0.0;
+            let source = strongest(&self.flows, &|from| self.feeds(*from, path[0]));
+            match source.or_else(|| strongest(&self.contacts, &touches)) {
                 Some(source) if path.len() == 1 || !is_start(path[0]) => path.insert(0, source),
                 _ => return path,
             }
@@ -71,11 +82,25 @@ impl Lineages {
     }
 }
 
-fn net_flows(transitions: &Csr, groups: &Groups) -> Array2<f32> {
+fn crossings(transitions: &Csr, groups: &Groups) -> Array2<f32> {
     let (codes, count) = (groups.codes(), groups.names().len());
     let mut flows = Array2::<f32>::zeros((count, count));
     for (cell, from) in codes.iter().enumerate() {
         transitions.row(cell).for_each(|(other, chance)| flows[[*from, codes[other]]] += chance);
     }
-    (&flows - &flows.t()).mapv(|flow| flow.max(0.0))
+    flows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_reaches_a_type_that_only_flows_outwards() {
+        let steps = [1, 2, 2, 1].map(|next| [(next, 1.0)]);
+        let groups = Groups::new(&["a", "b", "c", "d"]);
+        let lineages = Lineages::new(&Csr::from_rows(4, steps), &groups, &[0.0, 0.5, 1.0, 0.6]);
+        let path = |end| lineages.path_to(end, &[2, 3], |_| false);
+        assert_eq!([path(2), path(3)], [[0, 1, 2], [0, 1, 3]]);
+    }
 }

@@ -10,7 +10,7 @@ use dynavelo_core::random::Seed;
 use dynavelo_core::{Features, Kind};
 use dynavelo_io::{Axis, OutputFolder, TableWriter};
 use dynavelo_perturb::t_test::PTables;
-use dynavelo_perturb::{Draws, Level, Levels, Perturbation, Profile, Screen};
+use dynavelo_perturb::{Draws, Effects, Level, Levels, Perturbation, Profile, Screen};
 use dynavelo_vectorfield::Variant;
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -123,9 +123,9 @@ impl PerturbJob {
     }
 }
 
-/// Perturbations at a time, so that their sums take about 100 MB.
+/// Perturbations at a time, so that their sums take about 100 MB. Each batch solves the unperturbed cells again.
 pub(super) fn batch_size(analysis: &Analysis) -> usize {
-    (2_000_000 / (analysis.features.count() * (analysis.groups.names().len() + 1))).clamp(1, 128)
+    (5_000_000 / (analysis.features.count() * (analysis.groups.names().len() + 1))).clamp(1, 256)
 }
 
 /// Writes what the model makes of perturbations (equations 17 and 18), and how well that matches any `observed` animals.
@@ -231,12 +231,8 @@ pub fn perturb(
         &folder.stage(FILES[0]),
         "perturbation,group,feature,kind,delta_velocity,p_adj,t,p,delta_state,network_change,non_additivity",
     )?;
-    for (first, batch) in
-        (0..).step_by(batch_size(analysis)).zip(perturbations.chunks(batch_size(analysis)))
-    {
-        monitor.progress("Perturbing", first, targets.len(), String::new());
-        monitor.check()?;
-        let effects = screen.run(batch)?;
+    let mut write = |first: usize, effects: Vec<Vec<(String, Effects)>>| {
+        let batch = &perturbations[first..][..effects.len()];
         let outcome = |((responses, groups), targets): ((Array2<f32>, &Vec<_>), &Vec<usize>)| {
             let mut outcome = Outcome::new(&responses, groups, features, &tables);
             outcome.excess = (targets.len() > 1).then(|| {
@@ -267,7 +263,21 @@ pub fn perturb(
                 .zip(&outcome.layers)
                 .try_for_each(|(layer, values)| layer.write(&rows, values.view()))?;
         }
+        Ok::<_, Error>(())
+    };
+    // Writing takes one thread, so it goes on beside the next batch.
+    let (mut first, mut effects) = (0, Vec::new());
+    for batch in perturbations.chunks(batch_size(analysis)) {
+        monitor.progress("Perturbing", first + effects.len(), targets.len(), String::new());
+        monitor.check()?;
+        let (done, mut next) = (effects.len(), Ok(Vec::new()));
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = screen.run(batch));
+            write(first, effects)
+        })?;
+        (first, effects) = (first + done, next?);
     }
+    write(first, effects)?;
     [table, summary]
         .into_iter()
         .chain(agreement.map(|observed| observed.table))
