@@ -159,9 +159,11 @@ pub(crate) mod tests {
         assert!(
             (field.at(point.view()) - array![[-0.05, 0.05]]).iter().all(|error| error.abs() < 2e-3)
         );
-        // What dynamo-release 1.5.3 gives. The kernels' ripple keeps it from the true ±0.1.
-        let expected = array![[0.001_033_34, 0.085_198_88], [-0.086_072_62, -0.001_338_41]];
-        let errors = &field.jacobians(point.view())[0] - expected;
-        assert!(errors.iter().all(|error| error.abs() < 1e-6), "{errors}");
+        let (jacobian, steps) = (field.jacobians(point.view()).remove(0), Array2::eye(2) * 1e-5);
+        let [ahead, behind] = [&point + &steps, &point - &steps].map(|at| field.at(at.view()));
+        let errors = &jacobian - (ahead - behind) / 2e-5;
+        assert!(errors.iter().all(|error| error.abs() < 1e-8), "{errors}");
+        let spin = (jacobian[[0, 1]] - jacobian[[1, 0]]) / 2.0;
+        assert!((spin - 0.1).abs() < 5e-3, "{spin}");
     }
 }
