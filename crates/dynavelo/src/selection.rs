@@ -91,10 +91,10 @@ pub(crate) fn edge_names(features: &Features, text: &str) -> Result<Vec<[String;
     let named = table
         .find(&["regulator", "source", "tf", "from"])
         .and_then(|from| Ok([from, table.find(&["target", "to", "gene"])?]));
-    let columns = named.unwrap_or([0, 1]);
+    let (has_header, columns) = (named.is_ok(), named.unwrap_or([0, 1]));
     // A table without a header has an edge in its place.
     let first = Some(columns.map(|column| table.header()[column].clone()))
-        .filter(|names| names.iter().all(|name| features.get(name).is_some()));
+        .filter(|names| !has_header && names.iter().any(|name| features.get(name).is_some()));
     Ok(first
         .into_iter()
         .chain(table.text(columns[0]).into_iter().zip(table.text(columns[1])).map(Into::into))

@@ -159,7 +159,8 @@ pub(crate) mod tests {
         assert!(
             (field.at(point.view()) - array![[-0.05, 0.05]]).iter().all(|error| error.abs() < 2e-3)
         );
-        let (jacobian, steps) = (field.jacobians(point.view()).remove(0), Array2::eye(2) * 1e-5);
+        let (jacobian, steps) =
+            (field.jacobians(point.view()).remove(0), Array2::<f64>::eye(2) * 1e-5);
         let [ahead, behind] = [&point + &steps, &point - &steps].map(|at| field.at(at.view()));
         let errors = &jacobian - (ahead - behind) / 2e-5;
         assert!(errors.iter().all(|error| error.abs() < 1e-8), "{errors}");
