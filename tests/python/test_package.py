@@ -63,6 +63,8 @@ def test_errors_are_exceptions(rna):
 
 def test_ctrl_c_from_another_thread_stops_a_fit(rna):
     """The timer's thread can run only if the fit has released the GIL."""
+    # A shell's background jobs start with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
     began = time.monotonic()
     with pytest.raises(KeyboardInterrupt):

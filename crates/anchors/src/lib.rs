@@ -37,5 +37,7 @@ mod velocity_guide;
 
 pub use anchors::{Anchors, Cue, Hints, TimeStatus};
 pub use check::{Evidence, Transition};
+pub use dynavelo_core as core;
+pub use dynavelo_graph as graph;
 pub use error::AnchorError;
 pub use links::Direction;

@@ -20,6 +20,7 @@ pub mod host;
 pub mod ops;
 mod workers;
 
+pub use burn;
 pub use compute::Compute;
 pub use error::ComputeError;
 pub use workers::Workers;

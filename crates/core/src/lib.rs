@@ -42,4 +42,5 @@ pub use matrix::{Matrix, NamedMatrix};
 pub use moments::Moments;
 pub use motifs::{MotifProfile, Region};
 pub use multiome::{Kind, Modality, Multiome};
+pub use ndarray;
 pub use sparse::Csr;

@@ -45,7 +45,9 @@ pub(crate) fn combinations(features: &Features, text: &str) -> Result<Vec<Vec<us
         }
         "tfs" => alone(features.tfs().into()),
         _ if is_file_name(text) => {
-            read_names(text.as_ref())?.iter().map(together).collect::<Result<_, _>>()?
+            let advice = "Besides names, a file of genes may have a title and other columns only with the heading \"gene\"";
+            let found: Result<_, _> = read_names(text.as_ref())?.iter().map(together).collect();
+            found.map_err(|error| Error::from(error).advised(advice))?
         }
         _ => {
             let names = text.split([',', ';']).map(|name| name.trim().to_string());

@@ -10,6 +10,10 @@ mod network;
 mod pairs;
 mod training;
 
+pub use dynavelo_backend as backend;
+pub use dynavelo_core as core;
+pub use dynavelo_ode as ode;
+pub use dynavelo_train as train;
 pub use forecaster::{Clamp, Forecaster, KIND};
 pub use pairs::Pairs;
 pub use training::ForecastSettings;

@@ -22,6 +22,7 @@ mod smoothing;
 mod umap;
 mod velocity;
 
+pub use dynavelo_core as core;
 pub use neighbours::Neighbours;
 pub use pca::{Centring, Pca, principal_components, scores_of_rows};
 pub use quality::{coherence, cross_boundary_direction};

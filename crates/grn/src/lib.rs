@@ -11,6 +11,7 @@ mod observations;
 mod regression;
 
 pub use changes::Change;
+pub use dynavelo_core as core;
 pub use jacobian::{Block, Detail, JacobianSum, Jacobians};
 pub use observations::Observations;
 pub use regression::Regression;

@@ -25,6 +25,7 @@ mod text;
 pub use anndata::{AnnData, AnnDataWriter, Axis, Moved, RowWriter};
 pub use column::Column;
 pub use csv_tables::{Field, TableWriter, join_csv, read_csv, write_csv};
+pub use dynavelo_core as core;
 pub use error::IoError;
 pub use folder::OutputFolder;
 pub use formats::{Contents, read_matrix, read_unnamed};

@@ -27,6 +27,11 @@ mod storage;
 mod training;
 
 pub use architecture::{Architecture, Sizes};
+pub use dynavelo_anchors as anchors;
+pub use dynavelo_backend as backend;
+pub use dynavelo_core as core;
+pub use dynavelo_ode as ode;
+pub use dynavelo_train as train;
 pub use error::ModelError;
 pub use loss::{Loss, LossTerm, Pass, Pooled};
 pub use model::{Member, Model};

@@ -5,7 +5,7 @@
 //! an end time before the start runs backward, and gradients reach the end times.
 //!
 //! ```
-//! use dynavelo_backend::{DefaultBackend as B, Rows};
+//! use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
 //! use dynavelo_ode::{Span, Stepping, TSIT5, Time, solve};
 //!
 //! let device = Default::default();
@@ -14,7 +14,7 @@
 //! let span = Span::to(Rows::from_floats([[1.0], [-2.0]], &device));
 //! let solution = solve(&TSIT5, &Stepping::adaptive(1e-6), &decay, start, &span)?;
 //!
-//! let end = dynavelo_backend::host::download(solution.end);
+//! let end = host::download(solution.end);
 //! assert!((end[0] - (-1f32).exp()).abs() < 1e-4 && (end[1] - 2f32.exp()).abs() < 1e-4);
 //! # Ok::<(), dynavelo_ode::OdeError>(())
 //! ```
@@ -40,6 +40,7 @@ mod tableau;
 mod tangent;
 
 pub use adjoint::{Gradients, adjoint};
+pub use dynavelo_backend as backend;
 pub use error::OdeError;
 pub use field::{Field, Span, Time};
 pub use methods::{DOPRI5, EULER, RK4, TSIT5};

@@ -20,6 +20,8 @@ pub mod t_test;
 
 pub use agreement::{Agreement, Calls, SIGNIFICANCE};
 pub use differences::{Difference, differences};
+pub use dynavelo_core as core;
+pub use dynavelo_grn as grn;
 pub use edit::{Edit, Level, Levels, Perturbation, moved_features};
 pub use profile::{GroupProfile, LeftOut, Profile};
 pub use rescue::{Animal, Rescue, rank_rescues};

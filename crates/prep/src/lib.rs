@@ -21,6 +21,8 @@ mod variable;
 mod velocity;
 
 pub use chromvar::{Deviations, chromvar};
+pub use dynavelo_core as core;
+pub use dynavelo_graph as graph;
 pub use error::PrepError;
 pub use motif_choice::{Outcome, choose_motifs};
 pub use motif_genes::MotifGenes;

@@ -22,6 +22,7 @@ mod streams;
 
 pub use colours::{Colour, palette};
 pub use curves::{Panel, Series, curves};
+pub use dynavelo_core as core;
 pub use figure::{Figure, RenderError, escaped};
 pub use heatmap::Heatmap;
 pub use map::{Colouring, Map};

@@ -23,6 +23,7 @@ mod settings;
 
 pub use circuit::Topology;
 pub use courses::{Courses, Wiring, follow};
+pub use dynavelo_core as core;
 pub use network::Edge;
 pub use sequencing::{Simulation, simulate};
 pub use settings::{SimError, SimSettings};

@@ -17,6 +17,8 @@ mod lineages;
 mod trends;
 
 pub use drivers::{Driver, drivers};
+pub use dynavelo_core as core;
+pub use dynavelo_graph as graph;
 pub use fates::fate_probabilities;
 pub use generate::{Curve, Generation, Trajectory, generate};
 pub use landscape::Landscape;

@@ -10,6 +10,11 @@ mod model;
 mod perturbation;
 
 pub use action::{ActionPath, least_action_path, likeliest_cells};
+pub use dynavelo_backend as backend;
+pub use dynavelo_core as core;
+pub use dynavelo_graph as graph;
+pub use dynavelo_ode as ode;
+pub use dynavelo_train as train;
 pub use field::VectorField;
 pub use model::{Dynamo, KIND};
 pub use perturbation::{Perturbed, Variant};

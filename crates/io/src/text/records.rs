@@ -17,6 +17,7 @@ pub struct Records {
     pub path: PathBuf,
     /// A name for each column. R leaves out the first; it is then empty.
     pub header: Vec<String>,
+    pub header_line: usize,
     reader: csv::Reader<Box<dyn Read>>,
     delimiter: u8,
     decimal_mark: Cell<Option<char>>,
@@ -40,6 +41,7 @@ impl Records {
         let mut records = Self {
             path: path.into(),
             header: Vec::new(),
+            header_line: 0,
             reader,
             delimiter,
             decimal_mark: None.into(),
@@ -61,6 +63,7 @@ impl Records {
                     .into_iter()
                     .chain(record.iter().take(filled).map(String::from))
                     .collect();
+                records.header_line = records.line_of(&record);
                 return Ok(records);
             }
         }
@@ -119,11 +122,12 @@ impl Records {
     }
 
     pub fn problem(&self, record: &StringRecord, problem: String) -> IoError {
-        IoError::Line {
-            path: self.path.clone(),
-            line: record.position().map_or(0, |at| at.line() as usize),
-            problem,
-        }
+        IoError::Line { path: self.path.clone(), line: self.line_of(record), problem }
+    }
+
+    /// A record that was not read from the file is a copy of the header.
+    fn line_of(&self, record: &StringRecord) -> usize {
+        record.position().map_or(self.header_line, |at| at.line() as usize)
     }
 }
 

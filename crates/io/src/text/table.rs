@@ -37,7 +37,7 @@ impl Table {
             .position(|header| names.iter().any(|name| name.eq_ignore_ascii_case(header)));
         found.ok_or_else(|| IoError::Line {
             path: self.records.path.clone(),
-            line: 1,
+            line: self.records.header_line,
             problem: format!(
                 "the header needs a column {:?}, and has {}",
                 names[0],
@@ -103,17 +103,51 @@ impl Table {
     }
 }
 
-/// A list of genes: one or more to a line, with an optional heading such as `gene`.
+const GENE_HEADINGS: [&str; 8] =
+    ["gene", "genes", "symbol", "gene_name", "gene_symbol", "name", "names", "x"];
+
+/// Genes: a table's column such as `gene`, or one or more to a line, below an optional heading.
 pub fn read_names(path: &Path) -> Result<Vec<String>, IoError> {
-    const HEADINGS: [&str; 8] =
-        ["gene", "genes", "symbol", "name", "gene_name", "gene_symbol", "tf", "x"];
-    let lines = lines(path)?;
-    let lines = lines.iter().filter(|(_, line)| !line.starts_with('#'));
-    let names = lines.flat_map(|(_, line)| {
-        line.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"'))
+    let column = Table::read(path).ok().and_then(|table| {
+        let column = GENE_HEADINGS.iter().find_map(|heading| table.find(&[heading]).ok())?;
+        Some(Vec::from_iter(table.text(column).into_iter().filter(|name| !name.is_empty())))
     });
-    let names = names
-        .filter(|name| !name.is_empty())
-        .skip_while(|name| HEADINGS.contains(&name.to_lowercase().as_str()));
-    Ok(names.map(String::from).collect())
+    if let Some(names) = column.filter(|names| !names.is_empty()) {
+        return Ok(names);
+    }
+    let lines = lines(path)?;
+    let rows = lines.iter().filter(|(_, line)| !line.starts_with('#')).map(|(_, line)| {
+        let names = line.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"'));
+        names.filter(|name| !name.is_empty()).collect()
+    });
+    let rows: Vec<Vec<&str>> = rows.collect();
+    let is_heading = |(index, row): (usize, &Vec<&str>)| {
+        let text = row.join("_").to_lowercase();
+        // Further down, TF is transferrin.
+        GENE_HEADINGS.contains(&text.as_str()) || (index == 0 && text == "tf")
+    };
+    let first = rows.iter().enumerate().position(is_heading).map_or(0, |heading| heading + 1);
+    Ok(rows[first..].concat().into_iter().map(String::from).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gene_list_reads_the_same_however_it_was_saved() {
+        let forms = [
+            "Pax4\nTF\nArx\n",
+            "Pax4, TF;Arx",
+            "TF\nPax4\nTF\nArx\n",
+            "\u{feff}My markers, 2nd try\r\n\r\nGene symbol\r\nPax4\r\nTF\r\n\r\nArx\r\n",
+            "\"\",\"x\"\n\"1\",\"Pax4\"\n\"2\",\"TF\"\n\"3\",\"Arx\"\n",
+            "Markers\nname;Gene;logFC\npaired box;Pax4;1,5\ntransferrin;TF;2\n;;\naristaless;Arx;0,5\n",
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for form in forms {
+            std::fs::write(file.path(), form).unwrap();
+            assert_eq!(read_names(file.path()).unwrap(), ["Pax4", "TF", "Arx"], "{form}");
+        }
+    }
 }
