@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import anndata as ad
@@ -11,6 +12,13 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="session")
 def binary():
     return Path(os.environ.get("DYNAVELO_BIN", ROOT / "target/release/dynavelo"))
+
+
+@pytest.fixture(scope="session")
+def environment(binary):
+    """With the command and this Python's tools on the PATH."""
+    folders = [str(binary.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
+    return os.environ | {"PATH": os.pathsep.join(folders)}
 
 
 @pytest.fixture(scope="session")

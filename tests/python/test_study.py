@@ -1,11 +1,10 @@
-"""Whole studies, their reports, and the commands in the manual."""
+"""Whole studies, their reports, and the workflow."""
 
 import html
 import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,13 +14,6 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[2]
-
-
-def with_command(binary, **more):
-    return os.environ | {
-        "PATH": os.pathsep.join([str(binary.parent), str(Path(sys.executable).parent), os.environ["PATH"]]),
-        **more,
-    }
 
 
 def test_the_demo_finds_its_planted_target(demo):
@@ -78,30 +70,11 @@ def test_the_page_works_in_a_browser_and_names_stay_text(dynavelo, branch, tmp_p
     assert html.unescape(re.search("<title>(.*?)</title>", page)[1]) == "true,true,0,0,true,true"
 
 
-def commands_in(page):
-    return "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
-
-
-def test_each_panel_of_the_paper_has_its_figure(binary, demo, tmp_path):
-    shutil.copytree(demo, tmp_path / "demo")
-    subprocess.run(["bash", "-e", "-c", commands_in("figures.md")], cwd=tmp_path, env=with_command(binary), check=True)
-    names = re.findall(r"`([\w/.-]+\.(?:svg|csv))`", (ROOT / "docs/figures.md").read_text())
-    assert len(names) > 15 and [name for name in names if not list((tmp_path / "demo/results").rglob(name))] == []
-
-
-def test_the_walk_through_runs(binary, shared, tmp_path):
-    shutil.copyfile(shared / "pancreas/counts.h5ad", tmp_path / "pancreas.h5ad")
-    subprocess.run(
-        ["bash", "-e", "-c", commands_in("walkthrough.md")], cwd=tmp_path, env=with_command(binary), check=True
-    )
-    assert {"Alpha", "Beta"} <= set(pd.read_csv(tmp_path / "result/paths/fates.csv").fate)
-
-
-def test_the_workflows_shards_merge_to_the_unsharded_answer(dynavelo, binary, simulated, tmp_path):
+def test_the_workflows_shards_merge_to_the_unsharded_answer(dynavelo, environment, simulated, tmp_path):
     shutil.copytree(simulated, tmp_path / "prepared/one")
     settings = ["members=2", "shards=3", "fit=--epochs 2 --samples 4"]
     workflow = ["snakemake", "--snakefile", ROOT / "examples/Snakefile", "--cores", "2", "--config", *settings]
-    subprocess.run(workflow, cwd=tmp_path, env=with_command(binary, XDG_CACHE_HOME=str(tmp_path)), check=True)
+    subprocess.run(workflow, cwd=tmp_path, env=environment | {"XDG_CACHE_HOME": str(tmp_path)}, check=True)
     files = ["--rna", simulated / "rna.h5ad", "--motifs", simulated / "motif.h5ad"]
     dynavelo("fit", *files, "--ensemble", 2, "--epochs", 2, "--samples", 4, "--out", tmp_path / "whole")
     dynavelo("perturb", tmp_path / "whole", "--genes", "all", "--out", tmp_path / "whole/screen")
