@@ -92,6 +92,7 @@ fn noise_is_no_guide() {
         );
     };
     is_noise(anchored(&data, &layer.mapv(|_| random.random_range(-1.0..1.0)), &Hints::default()));
+    is_noise(anchored(&data, &layer.select(ndarray::Axis(0), &order), &Hints::default()));
     let times: Vec<f32> = order.iter().map(|cell| simulation.true_time[*cell]).collect();
     is_noise(Anchors::new(&data, Cue::Time(&times), &Hints::default()).unwrap());
 

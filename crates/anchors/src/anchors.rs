@@ -169,6 +169,7 @@ impl Anchors {
             evidence: Evidence {
                 agreement: course.agreement[0],
                 agreement_needed: course.agreement[1],
+                neighbour_agreement: course.neighbour_agreement,
                 ..Default::default()
             },
             flow: course.flow,
@@ -291,6 +292,7 @@ struct Course {
     redirected: Vec<bool>,
     /// What the guide has, and what it needs.
     agreement: [f32; 2],
+    neighbour_agreement: Option<f32>,
     withheld: Vec<usize>,
 }
 
@@ -301,7 +303,8 @@ impl Course {
         islands: &Islands,
         trusted: Vec<bool>,
     ) -> Self {
-        let agreement = [guide.agreement(), guide.agreement_needed()];
+        let [halves, neighbours] = guide.agreements();
+        let agreement = [halves, guide.agreement_needed()];
         let (mut flow, mut redirected) = (Flow::new(guide.carry()), vec![false; layout.cells()]);
         let mut rounds = 0..REDIRECTIONS;
         loop {
@@ -320,6 +323,7 @@ impl Course {
                     on_cycles,
                     redirected,
                     agreement,
+                    neighbour_agreement: Some(neighbours),
                     withheld: guide.withheld,
                 };
             };
@@ -342,6 +346,7 @@ impl Course {
             on_cycles: vec![false; times.len()],
             redirected: vec![false; times.len()],
             agreement: [guide.agreement(), (4.0 / (times.len() as f32).sqrt()).min(0.5)],
+            neighbour_agreement: None,
             withheld: Vec::new(),
             flow,
             times,

@@ -10,6 +10,7 @@ use crate::{AnchorError, Anchors, Hints, TimeStatus};
 /// compared by their times.
 const FEWEST_PAIRS: usize = 10;
 const CLEAR_DIRECTION: f32 = 0.2;
+const NEIGHBOUR_AGREEMENT_NEEDED: f32 = 0.5;
 
 /// A known change of cell type.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -68,6 +69,8 @@ pub struct Evidence {
     pub agreement: f32,
     /// With less, the guide counts as noise.
     pub agreement_needed: f32,
+    /// For velocities, the same correlation between neighbouring cells, with all the genes.
+    pub neighbour_agreement: Option<f32>,
     /// For each named transition, from -1 to 1: the mean cosine between the flow and the way across
     /// the boundary. Where that is unclear, how much more often than not the first is earlier.
     pub transitions: Vec<(Transition, f32)>,
@@ -83,6 +86,7 @@ impl Anchors {
         let Evidence {
             agreement,
             agreement_needed: needed,
+            neighbour_agreement,
             transitions,
             root_is_earlier,
             types_by_time,
@@ -93,6 +97,11 @@ impl Anchors {
         };
         if agreement < needed {
             return Err(AnchorError::Noise { what, found: *agreement, needed: *needed });
+        }
+        if let Some(found) = neighbour_agreement.filter(|found| *found < NEIGHBOUR_AGREEMENT_NEEDED)
+        {
+            let what = "the agreement between neighbouring cells";
+            return Err(AnchorError::Noise { what, found, needed: NEIGHBOUR_AGREEMENT_NEEDED });
         }
         let against = transitions.iter().filter(|(_, score)| *score < 0.0);
         let mut findings: Vec<String> = against

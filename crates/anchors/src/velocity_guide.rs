@@ -1,7 +1,8 @@
 //! From RNA velocities of some genes to a velocity among the points.
 
-use dynavelo_core::stats::{percentile, thinned};
+use dynavelo_core::stats::{correlation, percentile, thinned};
 use dynavelo_core::{DataError, Guide, Multiome};
+use dynavelo_graph::nearest_in;
 use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
@@ -11,6 +12,8 @@ use crate::loadings::Loadings;
 /// How strongly a velocity is drawn towards the directions in which its neighbours spread.
 const RIDGE: f32 = 0.05;
 const PROBE_CELLS: usize = 1000;
+/// The check of a guide looks at least across the nearest fiftieth of the probes.
+const PROBES_PER_PARTNER: usize = 50;
 const CELLS_AT_ONCE: usize = 128;
 const BIAS_ROUNDS: usize = 2;
 const SMOOTHING_ROUNDS: usize = 2;
@@ -99,34 +102,50 @@ impl<'a> VelocityGuide<'a> {
             / usual
     }
 
-    /// How well two random halves of the genes agree on which neighbours lie ahead, as a correlation.
-    ///
-    /// The mean over all splits has a closed form. Whatever is proportional to a gene's own level
-    /// is taken out first, as unspliced counts without any information give just that.
-    pub fn agreement(&self) -> f32 {
-        let (mut together, mut apart) = (0.0, 0.0);
+    /// How well two random halves of the genes agree on which neighbours lie ahead, and how well
+    /// neighbouring cells do, as correlations. The mean over all splits has a closed form.
+    pub fn agreements(&self) -> [f32; 2] {
+        let (mut together, mut apart, mut verdicts) = (0.0, 0.0, Vec::new());
         for cells in &self.probes {
-            let (levels, mut velocities) = self.values(cells);
-            // A count's share in one plus the count: a multiple of the count, on this scale.
-            let mut shares = levels.mapv(|level| -(-level.max(0.0)).exp_m1());
-            shares -= &(&levels * &slopes(&shares, &levels));
-            for own in [levels, shares] {
-                velocities -= &(&own * &slopes(&velocities, &own));
-            }
-            let farthest = |cell: &usize| {
-                let steps = self
-                    .layout
-                    .partners(*cell)
-                    .map(|other| self.layout.points[other] - self.layout.points[*cell]);
+            // Among very many cells, a step between neighbours is mostly noise.
+            let points = to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
+            let around =
+                nearest_in(points.view(), points.view(), cells.len().div_ceil(PROBES_PER_PARTNER));
+            let farthest = |(cell, around): (&usize, Vec<usize>)| {
+                let others =
+                    self.layout.partners(*cell).chain(around.iter().map(|probe| cells[*probe]));
+                let steps =
+                    others.map(|other| self.layout.points[other] - self.layout.points[*cell]);
                 steps.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or(Point::zeros())
             };
-            let steps = to_rows(cells.iter().map(farthest)).dot(&self.loadings.slopes);
-            for votes in (steps * velocities * self.weights.pow2()).mapv(f64::from).rows() {
+            let steps = to_rows(cells.iter().zip(around).map(farthest)).dot(&self.loadings.slopes);
+            let nearest = |cell: &usize| self.layout.neighbours.of(*cell).next().unwrap_or(*cell);
+            let [own, next] = [cells.clone(), cells.iter().map(nearest).collect()].map(|voters| {
+                (&steps * self.beyond_levels(&voters) * self.weights.pow2()).mapv(f64::from)
+            });
+            for (votes, next) in own.rows().into_iter().zip(next.rows()) {
                 together += votes.sum().powi(2);
                 apart += votes.dot(&votes);
+                verdicts.push((votes.sum(), next.sum()));
             }
         }
-        ((together - apart) / (together + apart).max(f64::MIN_POSITIVE)) as f32
+        // With both signs of each step, a shared direction counts as agreement.
+        let mirrored = verdicts.iter().flat_map(|(own, next)| [(*own, *next), (-own, -next)]);
+        [(together - apart) / (together + apart).max(f64::MIN_POSITIVE), correlation(mirrored)]
+            .map(|agreement| agreement as f32)
+    }
+
+    /// Velocities without what is proportional to a gene's own level, as unspliced counts without
+    /// any information give just that.
+    fn beyond_levels(&self, cells: &[usize]) -> Array2<f32> {
+        let (levels, mut velocities) = self.values(cells);
+        // A count's share in one plus the count: a multiple of the count, on this scale.
+        let mut shares = levels.mapv(|level| -(-level.max(0.0)).exp_m1());
+        shares -= &(&levels * &slopes(&shares, &levels));
+        for own in [levels, shares] {
+            velocities -= &(&own * &slopes(&velocities, &own));
+        }
+        velocities
     }
 
     /// Agreement grows with the number of genes, as a test's reliability does with its items.
