@@ -54,6 +54,13 @@ def test_raw_counts_get_results_for_the_genes_that_were_kept(simulated):
     assert np.isfinite(counts.layers["vx_pred_mean"]).any() and (counts.X != before).nnz == 0
 
 
+def test_names_in_tables_stay_text(rna):
+    names = ["NA", "007", "=1+1", 'a,"b']
+    rna.obs["odd"] = np.resize(names, rna.n_obs)
+    edges = dv.fit(rna, label="odd", **QUICK).networks(regulators="FateA")
+    assert set(edges.group) == {*names, "all"} and edges.score.dtype == float
+
+
 def test_errors_are_exceptions(rna):
     with pytest.raises(dv.DynaveloError, match='no cell type "nope"'):
         dv.fit(rna, root="nope")

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import anndata as ad
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from ._anndata import add_results, write
 from ._commands import run
@@ -20,7 +22,12 @@ NAMES = ["group", "feature", "gene", "regulator", "target", "perturbation", "pat
 
 def read_table(path: Path) -> pd.DataFrame:
     """Names stay text, also `NA` and `1`. The apostrophe that guards spreadsheets is taken off."""
-    table = pd.read_csv(path, dtype=dict.fromkeys(NAMES, "category"), keep_default_na=False, na_values=[""])
+    # pandas' own reader would take a fifth of a large job's time.
+    types = dict.fromkeys(NAMES, pa.dictionary(pa.int32(), pa.string()))
+    conversion = csv.ConvertOptions(column_types=types, null_values=[""], auto_dict_encode=True)
+    found = csv.read_csv(path, parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=conversion)
+    fields = [field.with_type(pa.float64()) if field.type == pa.null() else field for field in found.schema]
+    table = found.cast(pa.schema(fields)).to_pandas()
     for column in table.columns.intersection(NAMES):
         table[column] = table[column].cat.rename_categories(
             table[column].cat.categories.str.replace(r"^'(?=[=+@-])", "", regex=True)
