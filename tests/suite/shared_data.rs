@@ -41,7 +41,8 @@ fn the_papers_recipe_on_the_pancreas_follows_its_guide_and_solves_accurately() {
     });
     assert!(cosines.sum::<f32>() / 739.0 > 0.5);
 
-    let model = Model::load(&folder.path().join("model.safetensors"), &Default::default()).unwrap();
+    let model =
+        Model::<Flex>::load(&folder.path().join("model.safetensors"), &Default::default()).unwrap();
     assert_solver_is_accurate(&model, &result.data);
 }
 

@@ -116,7 +116,7 @@ fn a_runaway_loss_is_an_error() {
 
 /// Bounds the largest error in z(t) over all cells, at the posterior means and at one sample.
 #[allow(clippy::print_stdout, reason = "the figures in docs/validation.md")]
-pub fn assert_solver_is_accurate(model: &Model<Flex>, data: &Multiome) {
+pub fn assert_solver_is_accurate<B: Backend>(model: &Model<B>, data: &Multiome) {
     let Member { network, integrator, .. } = &model.members()[0];
     let cells: Vec<_> = (0..data.cells()).collect();
     let posterior = network.encode(&network.inputs(data, &cells));
@@ -124,11 +124,12 @@ pub fn assert_solver_is_accurate(model: &Model<Flex>, data: &Multiome) {
         cells.iter().map(|cell| Seed(7).numbered(*cell).generator()).collect();
     let errors = [posterior.mean(), posterior.sample(&mut generators)].map(|draw| {
         let span = Span::to(draw.time.clone());
-        let tight: Rows<Flex> =
+        let tight: Rows<B> =
             solve(&DOPRI5, &Stepping::adaptive(1e-7), network, draw.start.clone(), &span)
                 .unwrap()
                 .end;
-        (integrator.solve(network, draw).unwrap() - tight).abs().max().into_scalar()
+        host::download((integrator.solve(network, draw).unwrap() - tight).abs().max().unsqueeze())
+            [0]
     });
     println!("{} cells, {} steps: z(t) is off by {errors:?}", data.cells(), integrator.steps());
     assert!(errors.iter().all(|error| *error < 1e-3), "{errors:?}");
