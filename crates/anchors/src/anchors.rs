@@ -166,12 +166,7 @@ impl Anchors {
                 .iter()
                 .map(|time| (MARGIN + time / unit).clamp(0.01, 0.99))
                 .collect(),
-            evidence: Evidence {
-                agreement: course.agreement[0],
-                agreement_needed: course.agreement[1],
-                neighbour_agreement: course.neighbour_agreement,
-                ..Default::default()
-            },
+            evidence: course.evidence,
             flow: course.flow,
             links: course.links,
             redirected: course.redirected,
@@ -290,9 +285,7 @@ struct Course {
     span: f32,
     on_cycles: Vec<bool>,
     redirected: Vec<bool>,
-    /// What the guide has, and what it needs.
-    agreement: [f32; 2],
-    neighbour_agreement: Option<f32>,
+    evidence: Evidence,
     withheld: Vec<usize>,
 }
 
@@ -303,8 +296,13 @@ impl Course {
         islands: &Islands,
         trusted: Vec<bool>,
     ) -> Self {
-        let [halves, neighbours] = guide.agreements();
-        let agreement = [halves, guide.agreement_needed()];
+        let [agreement, neighbours] = guide.agreements();
+        let evidence = Evidence {
+            agreement,
+            agreement_needed: guide.agreement_needed(),
+            neighbour_agreement: Some(neighbours),
+            ..Default::default()
+        };
         let (mut flow, mut redirected) = (Flow::new(guide.carry()), vec![false; layout.cells()]);
         let mut rounds = 0..REDIRECTIONS;
         loop {
@@ -322,8 +320,7 @@ impl Course {
                     span,
                     on_cycles,
                     redirected,
-                    agreement,
-                    neighbour_agreement: Some(neighbours),
+                    evidence,
                     withheld: guide.withheld,
                 };
             };
@@ -345,8 +342,11 @@ impl Course {
             span: times.iter().copied().fold(f32::MIN_POSITIVE, f32::max),
             on_cycles: vec![false; times.len()],
             redirected: vec![false; times.len()],
-            agreement: [guide.agreement(), (4.0 / (times.len() as f32).sqrt()).min(0.5)],
-            neighbour_agreement: None,
+            evidence: Evidence {
+                agreement: guide.agreement(),
+                agreement_needed: (4.0 / (times.len() as f32).sqrt()).min(0.5),
+                ..Default::default()
+            },
             withheld: Vec::new(),
             flow,
             times,

@@ -1,9 +1,9 @@
 //! From RNA velocities of some genes to a velocity among the points.
 
-use dynavelo_core::stats::{correlation, percentile, thinned};
+use dynavelo_core::stats::{cosine, percentile, thinned};
 use dynavelo_core::{DataError, Guide, Multiome};
 use dynavelo_graph::nearest_in;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, aview1};
 use rayon::prelude::*;
 
 use crate::layout::{Layout, Point, Square, to_points, to_rows};
@@ -105,7 +105,7 @@ impl<'a> VelocityGuide<'a> {
     /// How well two random halves of the genes agree on which neighbours lie ahead, and how well
     /// neighbouring cells do, as correlations. The mean over all splits has a closed form.
     pub fn agreements(&self) -> [f32; 2] {
-        let (mut together, mut apart, mut verdicts) = (0.0, 0.0, Vec::new());
+        let (mut together, mut apart, mut verdicts) = (0.0, 0.0, (Vec::new(), Vec::new()));
         for cells in &self.probes {
             // Among very many cells, a step between neighbours is mostly noise.
             let points = to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
@@ -126,13 +126,12 @@ impl<'a> VelocityGuide<'a> {
             for (votes, next) in own.rows().into_iter().zip(next.rows()) {
                 together += votes.sum().powi(2);
                 apart += votes.dot(&votes);
-                verdicts.push((votes.sum(), next.sum()));
+                verdicts.extend([(votes.sum() as f32, next.sum() as f32)]);
             }
         }
-        // With both signs of each step, a shared direction counts as agreement.
-        let mirrored = verdicts.iter().flat_map(|(own, next)| [(*own, *next), (-own, -next)]);
-        [(together - apart) / (together + apart).max(f64::MIN_POSITIVE), correlation(mirrored)]
-            .map(|agreement| agreement as f32)
+        let halves = (together - apart) / (together + apart).max(f64::MIN_POSITIVE);
+        // Not centred, so that a shared direction counts as agreement.
+        [halves as f32, cosine(aview1(&verdicts.0), aview1(&verdicts.1))]
     }
 
     /// Velocities without what is proportional to a gene's own level, as unspliced counts without
