@@ -2,6 +2,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use digest_io::IoWrapper;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -60,9 +61,9 @@ fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::E
 
 /// A file's SHA-256, as `sha256sum` prints it.
 pub fn sha256(path: &Path) -> Result<String, IoError> {
-    let mut hash = Sha256::new();
+    let mut hash = IoWrapper(Sha256::new());
     File::open(path)
         .and_then(|mut file| std::io::copy(&mut file, &mut hash))
         .map_err(IoError::reading(path))?;
-    Ok(format!("{:x}", hash.finalize()))
+    Ok(hex::encode(hash.0.finalize()))
 }

@@ -34,8 +34,11 @@ fn read(file: File, key: &str) -> Result<Tensors, Failure> {
     // Tensors may share storage, so their total is bounded here.
     let mut budget = file.metadata()?.len() as usize;
     let mut archive = Archive::new(BufReader::new(file))?;
-    let folder = archive.file_names().find_map(|name| name.strip_suffix("/data.pkl"));
-    let folder = folder.ok_or("it has no data.pkl")?.to_string();
+    let folder = archive
+        .file_names()
+        .flatten()
+        .find_map(|name| name.strip_suffix("/data.pkl").map(String::from))
+        .ok_or("it has no data.pkl")?;
     let pickle = Pickle::parse(&entry(&mut archive, &format!("{folder}/data.pkl"))?)?;
     let mut entries = pickle.entries(pickle.root);
     if let Some((_, state)) = entries.iter().find(|(name, _)| *name == key) {
