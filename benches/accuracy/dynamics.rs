@@ -61,8 +61,8 @@ pub fn branches(bench: &Bench) -> Result<()> {
                 );
                 velocities.push(estimate.velocities.remove(0));
             }
-            for pair in velocities.windows(2) {
-                models.add(&name, vec![("Between seeds", mean_cosine(&pair[0], &pair[1]))]);
+            for [first, second] in velocities.array_windows() {
+                models.add(&name, vec![("Between seeds", mean_cosine(first, second))]);
             }
         }
         without_network(bench, &mut truth, "", &case)?;

@@ -203,8 +203,8 @@ fn cycle_order(seed: u64, compute: &Compute<B>) -> Result<f32> {
         let found = leaders(&mut forecast.iter().map(|states| states.row(cell).to_owned()));
         found.len() > 3
             && found[..4]
-                .windows(2)
-                .all(|pair| (pair[1] + 3 - pair[0]) % 3 == (truth[1] + 3 - truth[0]) % 3)
+                .array_windows()
+                .all(|[leader, next]| (next + 3 - leader) % 3 == (truth[1] + 3 - truth[0]) % 3)
     };
     Ok(mean((0..TESTED).map(|cell| f32::from(keeps_order(cell)))))
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use dynavelo::backend::host;
 use dynavelo::core::random::Seed;
 use dynavelo::core::{DataError, Multiome, NamedMatrix};
@@ -45,10 +47,10 @@ fn a_cell_is_predicted_the_same_whatever_is_beside_it_and_in_any_gene_order() {
         let all = predict(&model, &data, samples, &compute);
         for cells in [vec![77], vec![329, 3, 200], (0..330).rev().step_by(2).collect()] {
             let mut few = part_of(&data, &cells, &(0..90).rev().collect::<Vec<_>>());
-            assert!(matches!(
+            assert_matches!(
                 model.predict(&few, Sampling::default(), &compute).err(),
                 Some(ModelError::NotAligned(_))
-            ));
+            );
             model.align(&mut few).unwrap();
             let few = predict(&model, &few, samples, &compute);
             for part in parts {
@@ -62,9 +64,9 @@ fn a_cell_is_predicted_the_same_whatever_is_beside_it_and_in_any_gene_order() {
 fn missing_genes_and_modalities_are_errors() {
     let (mut model, data) = trained();
     let fewer = model.align(&mut part_of(&data, &[0, 1], &(1..90).collect::<Vec<_>>()));
-    assert!(matches!(fewer, Err(ModelError::Data(DataError::MissingFeatures { missing: 1, .. }))));
+    assert_matches!(fewer, Err(ModelError::Data(DataError::MissingFeatures { missing: 1, .. })));
     let mut rna = Multiome::new(data.rna().matrix().clone(), None).unwrap();
-    assert!(matches!(model.align(&mut rna), Err(ModelError::NeedsMotifs)));
+    assert_matches!(model.align(&mut rna), Err(ModelError::NeedsMotifs));
 }
 
 #[test]

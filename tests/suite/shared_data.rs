@@ -1,5 +1,6 @@
 //! Tests on other people's data, which is not part of the repository.
 
+use std::assert_matches;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -87,7 +88,7 @@ fn files_of_other_programs_open() {
         }
     }
     let old = AnnData::open(&(&data("formats/anndata_v0.5.0.h5ad")).into(), Role::Rna);
-    assert!(matches!(old, Err(IoError::NotAnnData { .. })));
+    assert_matches!(old.err(), Some(IoError::NotAnnData { .. }));
 }
 
 /// Each name in every style must give the gene of its own row, or none.

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use dynavelo::core::{Groups, Matrix};
 use dynavelo::sim::{SimError, SimSettings, Simulation, Topology, simulate};
 use ndarray::{Array1, Axis};
@@ -58,7 +60,7 @@ fn dosage_shifts_fates() {
     );
     let unknown =
         simulate(&SimSettings { dosage: vec![("Nope".into(), 0.0)], ..settings(Topology::Branch) });
-    assert!(matches!(unknown, Err(SimError::UnknownGene { .. })));
+    assert_matches!(unknown, Err(SimError::UnknownGene { .. }));
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::sync::atomic::AtomicBool;
 
 use burn::tensor::backend::Backend;
@@ -93,10 +94,10 @@ fn a_resumed_fit_equals_an_unbroken_one() {
     assert_eq!(weights(&resumed.run().unwrap()), weights(&unbroken.run().unwrap()));
     assert_eq!(resumed.progress(), unbroken.progress());
 
-    assert!(matches!(
+    assert_matches!(
         start(epochs(40)).resume(&path, "other cells"),
         Err(ModelError::CannotResume(_))
-    ));
+    );
     let reseeded = start(TrainSettings { seed: 5, ..epochs(40) }).resume(&path, "cells");
     assert!(reseeded.unwrap_err().to_string().contains("its seed is 0, not 5"));
 }

@@ -40,14 +40,14 @@ impl Transition {
                     .collect()
             };
             let stages: Vec<Vec<String>> = chain.split('>').map(names).collect();
-            for pair in stages.windows(2) {
+            for [sources, targets] in stages.array_windows() {
                 let from_one = |from: &String| {
-                    pair[1]
+                    targets
                         .iter()
                         .map(|to| Self { from: from.clone(), to: to.clone() })
                         .collect::<Vec<_>>()
                 };
-                all.extend(pair[0].iter().flat_map(from_one));
+                all.extend(sources.iter().flat_map(from_one));
             }
             if stages.len() < 2
                 || all

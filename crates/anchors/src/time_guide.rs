@@ -86,8 +86,8 @@ impl<'a> TimeGuide<'a> {
             order.iter().copied().filter(|cell| self.times[*cell] == time).collect::<Vec<_>>()
         };
         let rows = |cells: &[usize]| to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
-        for pair in self.distinct.windows(2) {
-            for (from, to) in [(pair[0], pair[1]), (pair[1], pair[0])] {
+        for &[earlier, later] in self.distinct.array_windows() {
+            for (from, to) in [(earlier, later), (later, earlier)] {
                 let (cells, candidates) = (at(from), thinned(&at(to), MOST_CANDIDATES));
                 let found = nearest_in(rows(&cells).view(), rows(&candidates).view(), BRIDGES);
                 for (cell, near) in cells.iter().zip(found) {

@@ -63,9 +63,9 @@ impl Compute<crate::DefaultBackend> {
     /// What suits the backend that the Cargo features select. A GPU is driven by one thread.
     #[cfg_attr(feature = "cuda", allow(unused_variables))]
     pub fn for_default_backend(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
-        #[cfg(feature = "cuda")]
-        return Self::gpu(Default::default(), crate::cuda::free_memory()?);
-        #[cfg(not(feature = "cuda"))]
-        Self::cpu(threads)
+        cfg_select! {
+            feature = "cuda" => Self::gpu(Default::default(), crate::cuda::free_memory()?),
+            _ => Self::cpu(threads),
+        }
     }
 }

@@ -28,12 +28,18 @@ pub use workers::Workers;
 /// A two-dimensional tensor. Rows are cells, or other independent items.
 pub type Rows<B> = burn::tensor::Tensor<B, 2>;
 
-/// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
-#[cfg(feature = "cuda")]
-pub type DefaultBackend = burn_cuda::Cuda;
-/// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
-#[cfg(all(feature = "ndarray", not(feature = "cuda")))]
-pub type DefaultBackend = burn_ndarray::NdArray;
-/// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
-#[cfg(all(feature = "flex", not(any(feature = "cuda", feature = "ndarray"))))]
-pub type DefaultBackend = burn_flex::Flex;
+cfg_select! {
+    feature = "cuda" => {
+        /// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
+        pub type DefaultBackend = burn_cuda::Cuda;
+    }
+    feature = "ndarray" => {
+        /// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
+        pub type DefaultBackend = burn_ndarray::NdArray;
+    }
+    feature = "flex" => {
+        /// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
+        pub type DefaultBackend = burn_flex::Flex;
+    }
+    _ => {}
+}

@@ -74,6 +74,8 @@ fn positions<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> HashMap<K, Opti
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     #[test]
@@ -82,11 +84,8 @@ mod tests {
         let matched = |wanted, present| match_features(Kind::Rna, &list(wanted), &list(present));
         assert_eq!(matched("a b", "c c b a"), Ok(vec![3, 2]));
         assert_eq!(matched("a a b", "a a b"), Ok(vec![0, 1, 2]));
-        assert!(matches!(
-            matched("a b", "a B"),
-            Err(DataError::MissingFeatures { missing: 1, .. })
-        ));
-        assert!(matches!(matched("a b", "a b b"), Err(DataError::AmbiguousFeature { .. })));
-        assert!(matches!(matched("a a b", "b a"), Err(DataError::AmbiguousFeature { .. })));
+        assert_matches!(matched("a b", "a B"), Err(DataError::MissingFeatures { missing: 1, .. }));
+        assert_matches!(matched("a b", "a b b"), Err(DataError::AmbiguousFeature { .. }));
+        assert_matches!(matched("a a b", "b a"), Err(DataError::AmbiguousFeature { .. }));
     }
 }

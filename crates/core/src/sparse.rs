@@ -32,8 +32,8 @@ impl Csr {
             let rows = 0..given.shape()[0];
             let ordered = given
                 .starts
-                .windows(2)
-                .all(|row| given.indices[row[0]..row[1]].is_sorted_by(|a, b| a < b));
+                .array_windows()
+                .all(|&[start, end]| given.indices[start..end].is_sorted_by(|a, b| a < b));
             Ok(if ordered {
                 given
             } else {
@@ -143,9 +143,8 @@ impl Csr {
 
     /// Replaces each stored value by `change(row, column, value)`.
     pub fn update(&mut self, change: impl Fn(usize, usize, f32) -> f32) {
-        for (row, range) in self.starts.windows(2).enumerate() {
-            let entries =
-                self.indices[range[0]..range[1]].iter().zip(&mut self.values[range[0]..range[1]]);
+        for (row, &[start, end]) in self.starts.array_windows().enumerate() {
+            let entries = self.indices[start..end].iter().zip(&mut self.values[start..end]);
             entries.for_each(|(column, value)| *value = change(row, *column as usize, *value));
         }
     }

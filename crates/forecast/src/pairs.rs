@@ -107,6 +107,8 @@ impl Pairs {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use ndarray::array;
 
     use super::*;
@@ -124,6 +126,6 @@ mod tests {
             (&steady.earlier - &steady.later).iter().all(|change| change.abs() < 1e-5)
                 && steady.durations == [1.0, 1.0, 2.0]
         );
-        assert!(matches!(pairs(array![[0.5], [0.5], [1.0]]), Err(ForecastError::Slope { .. })));
+        assert_matches!(pairs(array![[0.5], [0.5], [1.0]]), Err(ForecastError::Slope { .. }));
     }
 }

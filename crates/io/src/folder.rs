@@ -154,6 +154,8 @@ impl Drop for OutputFolder {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     #[test]
@@ -167,13 +169,13 @@ mod tests {
         let content = || fs::read_to_string(path.join("x")).ok();
 
         let abandoned = staged("abandoned", false).unwrap();
-        assert!(matches!(staged("second run", false), Err(IoError::Busy { .. })));
+        assert_matches!(staged("second run", false), Err(IoError::Busy { .. }));
         assert_eq!(content(), None);
         drop(abandoned);
         assert!(!root.path().join("a").exists());
 
         staged("first", false).unwrap().commit(&[]).unwrap();
-        assert!(matches!(staged("unforced", false), Err(IoError::Exists { .. })));
+        assert_matches!(staged("unforced", false), Err(IoError::Exists { .. }));
         drop(staged("abandoned", true).unwrap());
         assert_eq!(content().unwrap(), "first");
         staged("forced", true).unwrap().commit(&[]).unwrap();

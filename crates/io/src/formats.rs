@@ -32,7 +32,7 @@ impl Contents {
     pub fn read(source: &Source, role: Role, cells: &[String]) -> Result<Option<Self>, IoError> {
         let path = &source.path;
         let name = path.to_string_lossy().to_lowercase();
-        if path.is_dir() || name.trim_end_matches(".gz").ends_with(".mtx") {
+        if path.is_dir() || name.trim_suffix(".gz").ends_with(".mtx") {
             return matrix_market::read(path, role).map(Some);
         } else if !is_hdf5(path)?
             && ![".h5", ".h5ad", ".h5mu", ".loom"].iter().any(|ending| name.ends_with(ending))

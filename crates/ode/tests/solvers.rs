@@ -1,5 +1,7 @@
 //! Every solver on problems with known answers, in 64-bit arithmetic.
 
+use std::assert_matches;
+
 use approx::assert_abs_diff_eq;
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
@@ -235,13 +237,13 @@ fn failures_are_errors() {
     let (adaptive, two) = (Stepping::adaptive(1e-6), || matrix([[2.0]]));
     let OdeError::BlowUp { position } = pole(&adaptive, two(), &[]) else { panic!("no blow-up") };
     assert_abs_diff_eq!(position, 0.5, epsilon = 1e-3);
-    assert!(matches!(pole(&Stepping::uniform(20), two(), &[]), OdeError::BlowUp { .. }));
-    assert!(matches!(pole(&adaptive, matrix([[f64::NAN]]), &[]), OdeError::BlowUp { .. }));
+    assert_matches!(pole(&Stepping::uniform(20), two(), &[]), OdeError::BlowUp { .. });
+    assert_matches!(pole(&adaptive, matrix([[f64::NAN]]), &[]), OdeError::BlowUp { .. });
     let few = Stepping::Adaptive(Tolerance { max_steps: 5, ..Tolerance::new(1e-9) });
-    assert!(matches!(pole(&few, matrix([[0.9]]), &[]), OdeError::TooManySteps { limit: 5, .. }));
-    assert!(matches!(pole(&adaptive, ends(), &[]), OdeError::Shape { .. }));
-    assert!(matches!(pole(&adaptive, two(), &[0.5, 0.1]), OdeError::Positions(_)));
-    assert!(matches!(pole(&Stepping::adaptive(0.0), two(), &[]), OdeError::Tolerance { .. }));
+    assert_matches!(pole(&few, matrix([[0.9]]), &[]), OdeError::TooManySteps { limit: 5, .. });
+    assert_matches!(pole(&adaptive, ends(), &[]), OdeError::Shape { .. });
+    assert_matches!(pole(&adaptive, two(), &[0.5, 0.1]), OdeError::Positions(_));
+    assert_matches!(pole(&Stepping::adaptive(0.0), two(), &[]), OdeError::Tolerance { .. });
     for ends in [vec![], vec![0.5], vec![0.0, 1.0], vec![0.6, 0.4, 1.0], vec![f64::NAN, 1.0]] {
         assert!(Schedule::try_from(ends).is_err());
     }

@@ -159,6 +159,8 @@ fn checksum(tensors: &Tensors) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     #[test]
@@ -183,10 +185,10 @@ mod tests {
         };
         assert!(changed(whole.len() - 2, 7).to_string().contains("checksum"));
         let version = whole.windows(4).position(|text| text == b"\":1,").unwrap() + 2;
-        assert!(matches!(changed(version, b'9'), CheckpointError::Newer { version: 9, .. }));
+        assert_matches!(changed(version, b'9'), CheckpointError::Newer { version: 9, .. });
         for length in 0..whole.len() {
             std::fs::write(&path, &whole[..length]).unwrap();
-            assert!(matches!(load("toy"), Err(CheckpointError::Damaged { .. })));
+            assert_matches!(load("toy"), Err(CheckpointError::Damaged { .. }));
         }
     }
 }

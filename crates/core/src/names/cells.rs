@@ -116,7 +116,7 @@ impl Parts {
             Some((barcode, (sample, suffix))) => Self {
                 sample: plain(sample),
                 barcode: barcode.into(),
-                suffix: plain(suffix.strip_prefix('x').unwrap_or(suffix)),
+                suffix: plain(suffix.trim_prefix('x')),
             },
             None => Self { sample: String::new(), barcode: plain(name), suffix: String::new() },
         }
@@ -125,6 +125,8 @@ impl Parts {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     /// `A`, `C` and `G` stand for three barcodes.
@@ -157,11 +159,8 @@ mod tests {
     fn cells_match_only_within_their_sample() {
         assert_eq!(matched("s1#A-1 s2#A-1 s1#C-1", "s2:Ax s1:Ax s2:Cx"), Ok(vec![(0, 1), (1, 0)]));
         assert_eq!(matched("A-1 A-2 C-1", "A.2 C.2"), Ok(vec![(1, 0)]));
-        assert!(matches!(
-            matched("s1#A-1 s2#A-1", "A-1 C-1"),
-            Err(DataError::AmbiguousCell { .. })
-        ));
-        assert!(matches!(matched("a a b", "b a"), Err(DataError::AmbiguousCell { .. })));
+        assert_matches!(matched("s1#A-1 s2#A-1", "A-1 C-1"), Err(DataError::AmbiguousCell { .. }));
+        assert_matches!(matched("a a b", "b a"), Err(DataError::AmbiguousCell { .. }));
     }
 
     #[test]

@@ -34,7 +34,7 @@ pub fn read(path: &Path, role: Role) -> Result<Contents, IoError> {
     let find = |endings: &[&str]| -> Result<PathBuf, IoError> {
         let is_match = |file: &&String| {
             endings.iter().any(|ending| {
-                file.trim_end_matches(".gz")
+                file.trim_suffix(".gz")
                     .strip_suffix(ending)
                     .is_some_and(|start| !start.ends_with("un"))
             })
@@ -42,9 +42,7 @@ pub fn read(path: &Path, role: Role) -> Result<Contents, IoError> {
         let found: Vec<&String> = files.iter().filter(is_match).collect();
         match found.first() {
             Some(first)
-                if found
-                    .iter()
-                    .all(|file| file.trim_end_matches(".gz") == first.trim_end_matches(".gz")) =>
+                if found.iter().all(|file| file.trim_suffix(".gz") == first.trim_suffix(".gz")) =>
             {
                 Ok(folder.join(first))
             }
@@ -64,7 +62,7 @@ pub fn read(path: &Path, role: Role) -> Result<Contents, IoError> {
     let cells: Vec<String> =
         fields(find(&["barcodes.tsv"])?)?.into_iter().map(|mut row| row.swap_remove(0)).collect();
     let features = find(&["features.tsv", "genes.tsv", "peaks.bed"])?;
-    let is_bed = features.to_string_lossy().trim_end_matches(".gz").ends_with(".bed");
+    let is_bed = features.to_string_lossy().trim_suffix(".gz").ends_with(".bed");
     let mut rows = fields(features)?;
     if is_bed {
         rows.retain(|row| !row[0].starts_with('#'));

@@ -48,7 +48,7 @@ pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoE
 }
 
 fn plain(chromosome: &str) -> &str {
-    match chromosome.strip_prefix("chr").unwrap_or(chromosome) {
+    match chromosome.trim_prefix("chr") {
         "M" => "MT",
         name => name,
     }
