@@ -57,7 +57,7 @@ fn speed(criterion: &mut Criterion) {
                 let mut generators: Vec<_> =
                     (0..inputs[0].dims()[0]).map(|row| Seed(0).numbered(row).generator()).collect();
                 let draw = network.encode(inputs).sample(&mut generators);
-                black_box(network.flow(draw, &integrator).unwrap());
+                black_box(integrator.flow(network, draw).unwrap());
             });
             wait();
         })

@@ -41,7 +41,7 @@ fn computed<B: Backend>(compute: &Compute<B>) -> BTreeMap<String, Vec<f32>> {
     let (data, cells) = (&loaded.data, (0..40).collect::<Vec<_>>());
 
     let posterior = network.encode(&network.inputs(data, &cells));
-    let outputs = network.flow(posterior.mean(), integrator).unwrap();
+    let outputs = integrator.flow(network, posterior.mean()).unwrap();
     let tensors: [(&str, &Rows<B>); 11] = [
         ("posterior.z0_mean", &posterior.start_mean),
         ("posterior.z0_std", &posterior.start_std),

@@ -4,9 +4,8 @@ use std::assert_matches;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use dynavelo::core::names::Genes;
+use dynavelo::core::names::{Genes, MotifGenes};
 use dynavelo::io::Table;
-use dynavelo::prep::MotifGenes;
 
 use dynavelo::core::Matrix;
 use dynavelo::io::Role;

@@ -2,83 +2,14 @@
 
 use dynavelo_core::stats::{chance_below, mean};
 use dynavelo_core::{DataError, Groups};
-use serde::Serialize;
 
-use crate::{AnchorError, Anchors, Hints, TimeStatus};
+use crate::{AnchorError, Anchors, Evidence, Hints, TimeStatus, Transition};
 
 /// With fewer neighbouring pairs, or a weaker flow across their boundary, two cell types are
 /// compared by their times.
 const FEWEST_PAIRS: usize = 10;
 const CLEAR_DIRECTION: f32 = 0.2;
 const NEIGHBOUR_AGREEMENT_NEEDED: f32 = 0.5;
-
-/// A known change of cell type.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Transition {
-    /// The earlier type.
-    pub from: String,
-    /// The later one.
-    pub to: String,
-}
-
-impl Transition {
-    /// Reads `A > B`, chains such as `A > B > {C, D}`, and lists of those with commas or semicolons.
-    pub fn parse_all(text: &str) -> Result<Vec<Self>, AnchorError> {
-        let (mut all, mut is_in_braces) = (Vec::new(), false);
-        let ends_chain = |letter: char| {
-            is_in_braces = letter == '{' || (is_in_braces && letter != '}');
-            !is_in_braces && [',', ';'].contains(&letter)
-        };
-        for chain in text.split(ends_chain).filter(|chain| !chain.trim().is_empty()) {
-            let chain = chain.replace("->", ">").replace('→', ">");
-            let names = |stage: &str| {
-                stage
-                    .trim()
-                    .trim_matches(['{', '}'])
-                    .split(',')
-                    .map(|name| name.trim().to_string())
-                    .collect()
-            };
-            let stages: Vec<Vec<String>> = chain.split('>').map(names).collect();
-            for [sources, targets] in stages.array_windows() {
-                let from_one = |from: &String| {
-                    targets
-                        .iter()
-                        .map(|to| Self { from: from.clone(), to: to.clone() })
-                        .collect::<Vec<_>>()
-                };
-                all.extend(sources.iter().flat_map(from_one));
-            }
-            if stages.len() < 2
-                || all
-                    .iter()
-                    .any(|Self { from, to }| from.is_empty() || to.is_empty() || from == to)
-            {
-                return Err(AnchorError::TransitionSyntax(chain.trim().into()));
-            }
-        }
-        Ok(all)
-    }
-}
-
-/// What speaks for or against a guide.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Evidence {
-    /// For velocities, the correlation between two random halves of the genes in which neighbours
-    /// they put ahead. For times, that of a cell's time with its neighbours'.
-    pub agreement: f32,
-    /// With less, the guide counts as noise.
-    pub agreement_needed: f32,
-    /// For velocities, the same correlation between neighbouring cells, with all the genes.
-    pub neighbour_agreement: Option<f32>,
-    /// For each named transition, from -1 to 1: the mean cosine between the flow and the way across
-    /// the boundary. Where that is unclear, how much more often than not the first is earlier.
-    pub transitions: Vec<(Transition, f32)>,
-    /// The chance that a cell of the root is earlier than another cell, unless the root is on a cycle.
-    pub root_is_earlier: Option<f32>,
-    /// The cell types, in order of their mean time.
-    pub types_by_time: Vec<String>,
-}
 
 impl Anchors {
     /// Fails if the guide is noise, or contradicts a named root or transition.
@@ -175,24 +106,5 @@ impl Anchors {
         let times =
             |cells: &[usize]| cells.iter().map(|cell| self.times[*cell]).collect::<Vec<_>>();
         chance_below(&times(first), &times(second))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Transition;
-
-    #[test]
-    fn chains_and_braces_expand_to_pairs() {
-        let parsed = Transition::parse_all("Ngn3 high>Pre-endocrine -> {A, B}; CD4+ > T,").unwrap();
-        let pairs: Vec<_> =
-            parsed.iter().map(|pair| format!("{}|{}", pair.from, pair.to)).collect();
-        assert_eq!(
-            pairs,
-            ["Ngn3 high|Pre-endocrine", "Pre-endocrine|A", "Pre-endocrine|B", "CD4+|T"]
-        );
-        assert!(
-            ["A", "A>B,C", "A>", "A>A"].iter().all(|text| Transition::parse_all(text).is_err())
-        );
     }
 }

@@ -57,15 +57,3 @@ impl<B: Backend> Compute<B> {
         self.memory.is_some_and(|free| size_of::<f32>() * values <= free / 8)
     }
 }
-
-#[cfg(any(feature = "flex", feature = "ndarray", feature = "cuda"))]
-impl Compute<crate::DefaultBackend> {
-    /// What suits the backend that the Cargo features select. A GPU is driven by one thread.
-    #[cfg_attr(feature = "cuda", allow(unused_variables))]
-    pub fn for_default_backend(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
-        cfg_select! {
-            feature = "cuda" => Self::gpu(Default::default(), crate::cuda::free_memory()?),
-            _ => Self::cpu(threads),
-        }
-    }
-}

@@ -13,33 +13,21 @@
 mod compute;
 #[cfg(feature = "cuda")]
 mod cuda;
+#[cfg(any(feature = "flex", feature = "ndarray", feature = "cuda"))]
+mod default;
 mod error;
 #[cfg(feature = "flex")]
 mod flex;
 pub mod host;
+mod operands;
 pub mod ops;
+mod rows;
 mod workers;
 
 pub use burn;
 pub use compute::Compute;
+#[cfg(any(feature = "flex", feature = "ndarray", feature = "cuda"))]
+pub use default::DefaultBackend;
 pub use error::ComputeError;
+pub use rows::Rows;
 pub use workers::Workers;
-
-/// A two-dimensional tensor. Rows are cells, or other independent items.
-pub type Rows<B> = burn::tensor::Tensor<B, 2>;
-
-cfg_select! {
-    feature = "cuda" => {
-        /// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
-        pub type DefaultBackend = burn_cuda::Cuda;
-    }
-    feature = "ndarray" => {
-        /// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
-        pub type DefaultBackend = burn_ndarray::NdArray;
-    }
-    feature = "flex" => {
-        /// The backend that the Cargo features select: `cuda`, else `ndarray`, else `flex`.
-        pub type DefaultBackend = burn_flex::Flex;
-    }
-    _ => {}
-}

@@ -14,9 +14,8 @@ mod layers;
 mod rowwise;
 mod updates;
 
-pub use layers::{Perceptrons, gate, gelu, gelu_slope, linear, matmul, softplus};
+pub use layers::{gate, gelu, gelu_slope, linear, matmul, softplus};
 pub use rowwise::{add_scaled, cosine_to, squared_distance, unit_rows};
-pub use updates::{AdamStep, Moments};
+pub use updates::Moments;
 
-/// Rows shorter than this count as this long, so that a zero row has direction zero.
-pub(crate) const MIN_LENGTH: f32 = 1e-8;
+pub use crate::operands::{AdamStep, Perceptrons};

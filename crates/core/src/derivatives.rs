@@ -5,7 +5,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::dynamics::{Dynamics, DynamicsError, joined};
+use crate::dynamics::{Dynamics, DynamicsError, RollOut, joined};
 
 /// A model whose velocities have exact derivatives.
 pub trait Differentiable: Dynamics {
@@ -19,6 +19,11 @@ pub trait Differentiable: Dynamics {
         inputs: &[Array2<f32>],
     ) -> Result<Vec<CellJacobian>, DynamicsError>;
 }
+
+/// A model that serves every analysis.
+pub trait Analysable: RollOut + Differentiable {}
+
+impl<M: RollOut + Differentiable> Analysable for M {}
 
 /// The outer factors of a Jacobian. Both have a row for each of the [`Features`](crate::Features).
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,6 @@
 
 use ndarray::Array2;
 
-use crate::derivatives::Differentiable;
 use crate::random::Generator;
 
 /// A model could not answer.
@@ -110,11 +109,6 @@ pub trait RollOut: Dynamics {
         visit: &mut dyn FnMut(Snapshot),
     ) -> Result<(), DynamicsError>;
 }
-
-/// A model that serves every analysis.
-pub trait Analysable: RollOut + Differentiable {}
-
-impl<M: RollOut + Differentiable> Analysable for M {}
 
 /// The modalities side by side, in the order of [`Features`](crate::Features).
 pub fn joined(modalities: &[Array2<f32>]) -> Array2<f32> {

@@ -1,40 +1,10 @@
-use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array2;
 
 use crate::checks::check_values;
 use crate::names::{match_cells, match_features};
-
-use crate::{Csr, DataError, Groups, NamedMatrix};
-
-/// What a feature measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// Log-normalised expression of a gene: the paper's x.
-    Rna,
-    /// The accessibility z-score of a TF motif: the paper's y.
-    Motif,
-}
-
-impl Kind {
-    /// Its name in tables.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Rna => "rna",
-            Self::Motif => "motif",
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Rna => "RNA",
-            Self::Motif => "motif",
-        })
-    }
-}
+use crate::{Csr, DataError, Groups, Kind, NamedMatrix};
 
 /// Checked model input: cells with expression and, optionally, motif scores.
 ///

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
-use dynavelo_core::dynamics::Analysable;
+use dynavelo_core::derivatives::Analysable;
 use dynavelo_core::names::is_known_tf;
 use dynavelo_core::{ALL, Features, Fitted, Groups};
 use dynavelo_graph::{Spacing, scores_of_rows};
 use dynavelo_io::Axis;
 
-use dynavelo_prep::MotifGenes;
+use dynavelo_core::names::MotifGenes;
 use serde_json::Value;
 
 use crate::any_model::AnyModel;

@@ -3,7 +3,7 @@ use std::path::Path;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
 use dynavelo_core::Multiome;
-use dynavelo_core::dynamics::Analysable;
+use dynavelo_core::derivatives::Analysable;
 use dynavelo_forecast::Forecaster;
 use dynavelo_model::{Estimate, Model, ModelError, Prediction, Sampling};
 use dynavelo_train::kind_of;

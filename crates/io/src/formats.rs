@@ -9,21 +9,9 @@ use std::io::Read;
 use std::path::Path;
 
 pub use delimited::{read_matrix, read_unnamed};
-use dynavelo_core::{Matrix, NamedMatrix};
 
 use crate::hdf5::Hdf5;
-use crate::{AnnDataWriter, Axis, Column, IoError, Role, Source};
-
-/// Cells × features with their annotations, in memory.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Contents {
-    /// The main matrix.
-    pub matrix: NamedMatrix,
-    /// Others of its shape.
-    pub layers: Vec<(String, Matrix)>,
-    /// Annotation columns.
-    pub columns: Vec<(Axis, String, Column)>,
-}
+use crate::{AnnDataWriter, Contents, IoError, Role, Source};
 
 impl Contents {
     /// Reads Cell Ranger's .h5, a MatrixMarket folder, .loom, CSV or TSV; `None` for AnnData and MuData.
@@ -60,12 +48,6 @@ impl Contents {
             .iter()
             .try_for_each(|(axis, name, column)| file.column(*axis, name, column))?;
         file.finish().map(drop)
-    }
-}
-
-impl From<NamedMatrix> for Contents {
-    fn from(matrix: NamedMatrix) -> Self {
-        Self { matrix, layers: Vec::new(), columns: Vec::new() }
     }
 }
 

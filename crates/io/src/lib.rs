@@ -13,21 +13,27 @@
 //! ```
 
 mod anndata;
+mod axis;
 mod column;
+mod contents;
 mod csv_tables;
 mod error;
 mod folder;
 mod formats;
 mod hdf5;
+mod role;
 mod source;
 mod text;
 
-pub use anndata::{AnnData, AnnDataWriter, Axis, Moved, RowWriter};
+pub use anndata::{AnnData, AnnDataWriter, Moved, RowWriter};
+pub use axis::Axis;
 pub use column::Column;
+pub use contents::Contents;
 pub use csv_tables::{Field, TableWriter, join_csv, read_csv, write_csv};
 pub use dynavelo_core as core;
 pub use error::IoError;
 pub use folder::OutputFolder;
-pub use formats::{Contents, read_matrix, read_unnamed};
-pub use source::{Role, Source, sha256};
+pub use formats::{read_matrix, read_unnamed};
+pub use role::Role;
+pub use source::{Source, sha256};
 pub use text::{Table, read_names, read_profiles, read_regions, read_text};

@@ -4,9 +4,9 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::ops::{self, Perceptrons};
 use dynavelo_backend::{Rows, host};
 use dynavelo_core::Multiome;
-use dynavelo_ode::{Field, OdeError, Time};
+use dynavelo_ode::{Field, Time};
 
-use crate::{Architecture, Draw, Integrator, Posterior};
+use crate::{Architecture, Posterior};
 
 /// The parameters and what they compute. Its lists run over RNA, then motifs if there are any.
 #[derive(Clone, Debug)]
@@ -157,11 +157,6 @@ impl<B: Backend> Network<B> {
 
     fn parts(&self, joint: &Rows<B>) -> Vec<Rows<B>> {
         joint.clone().split_with_sizes(self.architecture.latent().to_vec(), 1)
-    }
-
-    /// Follows the field from each cell's start to its time, and decodes it there.
-    pub fn flow(&self, draw: Draw<B>, integrator: &Integrator) -> Result<Outputs<B>, OdeError> {
-        Ok(self.decode(integrator.solve(self, draw)?))
     }
 
     pub(crate) fn layer(&self, modality: usize, position: usize) -> &[Rows<B>; 2] {

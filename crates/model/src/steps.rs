@@ -13,7 +13,7 @@ use dynavelo_ode::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Draw, Network};
+use crate::{Draw, Network, Outputs};
 
 const MOST_ATTEMPTS: usize = 400;
 /// Far below the noise of a posterior sample, so the network cannot learn to use the error.
@@ -76,6 +76,15 @@ impl Integrator {
         draw: Draw<B>,
     ) -> Result<Rows<B>, OdeError> {
         Ok(self.path(network, draw, &[])?.end)
+    }
+
+    /// Follows the field from each cell's start to its time, and decodes it there.
+    pub fn flow<B: Backend>(
+        &self,
+        network: &Network<B>,
+        draw: Draw<B>,
+    ) -> Result<Outputs<B>, OdeError> {
+        Ok(network.decode(self.solve(network, draw)?))
     }
 
     /// z(t) for each cell, with steps that end at these times in place of these fractions of its own.

@@ -13,6 +13,7 @@
 mod agreement;
 mod differences;
 mod edit;
+mod error;
 mod profile;
 mod rescue;
 mod screen;
@@ -23,23 +24,7 @@ pub use differences::{Difference, differences};
 pub use dynavelo_core as core;
 pub use dynavelo_grn as grn;
 pub use edit::{Edit, Level, Levels, Perturbation, moved_features};
+pub use error::PerturbError;
 pub use profile::{GroupProfile, LeftOut, Profile};
 pub use rescue::{Animal, Rescue, rank_rescues};
 pub use screen::{Draws, Effects, Screen};
-
-/// Why a perturbation or a comparison cannot be made.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages explain the fields")]
-pub enum PerturbError {
-    #[error("the {what} must be between 0 and 1, but is {value}")]
-    OutOfRange { what: &'static str, value: f32 },
-    #[error("a value to set must lie within ±10,000, but is {0}")]
-    TooLarge(f32),
-    #[error(
-        "the samples have no gene in common; prepare them together, or with the same gene names"
-    )]
-    NoSharedGenes,
-    #[error("each side of a comparison needs at least one sample of two or more cells")]
-    NoSample,
-}

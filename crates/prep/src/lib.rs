@@ -8,12 +8,11 @@
 //! | The guide velocity | [`Splicing`] |
 //! | Motif matches in peaks | [`scan`] |
 //! | Motif scores | [`chromvar`], [`lsi`] |
-//! | One motif per TF | [`MotifGenes`], [`choose_motifs`] |
+//! | One motif per TF | [`choose_motifs`] |
 
 mod chromvar;
 mod error;
 mod motif_choice;
-mod motif_genes;
 mod normalise;
 mod quality;
 mod scan;
@@ -25,7 +24,6 @@ pub use dynavelo_core as core;
 pub use dynavelo_graph as graph;
 pub use error::PrepError;
 pub use motif_choice::{Outcome, choose_motifs};
-pub use motif_genes::MotifGenes;
 pub use normalise::{log_normalise, lsi, median_total, scale_rows};
 pub use quality::{Quality, Thresholds};
 pub use scan::{gc_share, scan};

@@ -1,6 +1,7 @@
 use crate::Figure;
 use crate::colours::INK;
 use crate::figure::{Anchor, Point};
+use crate::numbers::short_number;
 
 /// The room for numbers and a label to the left of a frame, and below it.
 pub(crate) const LEFT: f32 = 72.0;
@@ -17,17 +18,6 @@ pub(crate) struct Frame {
 fn rounded_up(value: f32) -> f32 {
     let power = 10_f32.powf(value.log10().floor());
     [1.0, 2.0, 5.0].into_iter().find(|step| value <= step * power).unwrap_or(10.0) * power
-}
-
-/// Four significant digits at most.
-pub(crate) fn short_number(value: f32) -> String {
-    let rounded: f32 = format!("{value:.3e}").parse().unwrap_or(value);
-    let text = if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) {
-        (rounded + 0.0).to_string()
-    } else {
-        format!("{rounded:e}")
-    };
-    text.replace('-', "−")
 }
 
 impl Frame {

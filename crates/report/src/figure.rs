@@ -215,7 +215,7 @@ impl Figure {
             self.text(
                 [x + 37.0, y + HEIGHT * share],
                 Anchor::Start,
-                &crate::axes::short_number(value),
+                &crate::numbers::short_number(value),
             );
         }
         self.upright_text([x + 9.0, y + HEIGHT / 2.0], Anchor::Middle, label);

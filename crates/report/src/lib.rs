@@ -16,6 +16,7 @@ mod figure;
 mod heatmap;
 mod map;
 mod network;
+mod numbers;
 mod page;
 mod scatter;
 mod streams;

@@ -14,7 +14,7 @@ use super::activations::{Gelu, activate};
 use super::dispatch::{Kernel, run};
 use super::matrix::{Matrix, add_product, product_in};
 use crate::Rows;
-use crate::ops::Perceptrons;
+use crate::operands::Perceptrons;
 
 pub fn perceptrons<B: Backend>(layers: &Perceptrons<B>, input: &Rows<B>) -> Option<Rows<B>> {
     let units = layers.output_weight.dims()[0];

@@ -5,7 +5,7 @@ use dynavelo_core::vectorised;
 use super::dispatch::{Kernel, read, run};
 use super::matrix::{Matrix, extend_pairs};
 use crate::Rows;
-use crate::ops::MIN_LENGTH;
+use crate::operands::MIN_LENGTH;
 
 pub fn add_scaled<B: Backend>(
     base: &Rows<B>,

@@ -3,7 +3,7 @@ use dynavelo_core::vectorised;
 
 use super::dispatch::{modify, read};
 use crate::Rows;
-use crate::ops::AdamStep;
+use crate::operands::AdamStep;
 
 pub fn adam<B: Backend>(
     step: AdamStep,

@@ -4,6 +4,7 @@ use burn::tensor::activation::relu;
 use burn::tensor::backend::Backend;
 
 use crate::Rows;
+use crate::operands::Perceptrons;
 
 /// The matrix product.
 pub fn matmul<B: Backend>(left: Rows<B>, right: Rows<B>) -> Rows<B> {
@@ -49,23 +50,6 @@ pub fn softplus<B: Backend>(input: Rows<B>) -> Rows<B> {
 pub fn gate<B: Backend>(values: Rows<B>, switch: Rows<B>) -> Rows<B> {
     fused!(gate(&values, &switch));
     values.mask_fill(switch.lower_equal_elem(0.0), 0.0)
-}
-
-/// Several networks of the form Linear, GELU, Linear that share an input and a hidden size `h`.
-///
-/// Their parameters, and their outputs, stand side by side in the order of `widths`.
-#[derive(Clone, Copy, Debug)]
-pub struct Perceptrons<'a, B: Backend> {
-    /// `[in, networks × h]`.
-    pub hidden_weight: &'a Rows<B>,
-    /// `[1, networks × h]`.
-    pub hidden_bias: &'a Rows<B>,
-    /// `[h, sum of widths]`.
-    pub output_weight: &'a Rows<B>,
-    /// `[1, sum of widths]`.
-    pub output_bias: &'a Rows<B>,
-    /// The number of outputs of each network.
-    pub widths: &'a [usize],
 }
 
 impl<B: Backend> Perceptrons<'_, B> {

@@ -2,9 +2,9 @@
 
 use burn::tensor::backend::Backend;
 
-use super::MIN_LENGTH;
 use crate::Rows;
 use crate::host::constant;
+use crate::operands::MIN_LENGTH;
 
 /// `base + factor × scale × slope`, with one `scale` per row as `[rows, 1]`.
 pub fn add_scaled<B: Backend>(

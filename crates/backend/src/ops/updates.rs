@@ -3,35 +3,9 @@
 use burn::tensor::backend::Backend;
 
 use crate::Rows;
-
-/// The constants of one step of Adam (Kingma and Ba 2015), with PyTorch's decay rates and epsilon.
-#[derive(Clone, Copy, Debug)]
-pub struct AdamStep {
-    pub(crate) rate: f32,
-    pub(crate) root_correction: f32,
-    pub(crate) kept: f32,
-}
+use crate::operands::AdamStep;
 
 impl AdamStep {
-    pub(crate) const FIRST_DECAY: f64 = 0.9;
-    pub(crate) const SECOND_DECAY: f64 = 0.999;
-    pub(crate) const EPSILON: f32 = 1e-8;
-
-    /// The `number`-th step, counted from one.
-    pub fn new(learning_rate: f64, number: u64) -> Self {
-        let correction = |decay: f64| 1.0 - decay.powf(number as f64);
-        Self {
-            rate: (learning_rate / correction(Self::FIRST_DECAY)) as f32,
-            root_correction: correction(Self::SECOND_DECAY).sqrt().recip() as f32,
-            kept: 1.0,
-        }
-    }
-
-    /// First takes this share off each parameter, as AdamW does.
-    pub fn with_decay(self, share: f64) -> Self {
-        Self { kept: (1.0 - share) as f32, ..self }
-    }
-
     /// Updates `[parameter, first moment, second moment]` by the sum of `gradients`, in order.
     pub fn apply<B: Backend>(self, state: &mut [Rows<B>; 3], gradients: &[Rows<B>]) {
         fused!(adam(self, state, gradients));

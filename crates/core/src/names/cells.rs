@@ -3,7 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Examples, positions};
+use super::Examples;
+use super::positions::positions;
 use crate::DataError;
 
 const SHORTEST_BARCODE: usize = 8;

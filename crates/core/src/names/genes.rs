@@ -1,6 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
-use super::{Examples, positions};
+use super::Examples;
+use super::positions::positions;
 use crate::DataError;
 
 /// Genes by symbol and, where the file has them, by Ensembl id.

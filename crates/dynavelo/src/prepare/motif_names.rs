@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use dynavelo_core::names::Examples;
+use dynavelo_core::names::MotifGenes;
 use dynavelo_io::{IoError, Table};
-use dynavelo_prep::MotifGenes;
 
 use super::{PrepareJob, Study};
 use crate::Error;

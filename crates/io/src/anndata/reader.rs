@@ -5,9 +5,9 @@ use dynavelo_core::{DataError, Groups, Guide, Kind, Matrix, NamedMatrix};
 use ndarray::Array2;
 use tempfile::TempPath;
 
-use super::{Axis, annotations, matrices};
+use super::{annotations, matrices};
 use crate::hdf5::Hdf5;
-use crate::{Column, Contents, IoError, Role, Source};
+use crate::{Axis, Column, Contents, IoError, Role, Source};
 
 /// An open .h5ad file, or one modality of an .h5mu file. The content decides which, not the name.
 pub struct AnnData {

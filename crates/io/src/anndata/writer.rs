@@ -7,9 +7,11 @@ use ndarray::ArrayView2;
 use rust_hdf5::{H5File, H5Group};
 
 use super::elements::{self, RowWriter, borrowed};
-use super::{AnnData, Axis, OWN_KEYS, annotations};
-use crate::{Column, IoError};
+use super::{AnnData, annotations};
+use crate::{Axis, Column, IoError};
 
+/// Lists the keys that dynavelo wrote into a file.
+const OWN_KEYS: &str = "uns/dynavelo_keys";
 const SLOTS: [&str; 8] = ["obs", "var", "layers", "obsm", "varm", "obsp", "varp", "uns"];
 
 /// An .h5ad file being written: a new one, or a copy of an input with additions.

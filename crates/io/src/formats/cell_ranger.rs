@@ -5,7 +5,7 @@ use std::path::Path;
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Csr, NamedMatrix};
 
-use super::Contents;
+use crate::Contents;
 use crate::anndata::compressed;
 use crate::hdf5::Hdf5;
 use crate::{Axis, Column, IoError, Role};

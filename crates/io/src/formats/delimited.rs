@@ -6,7 +6,7 @@ use csv::StringRecord;
 use dynavelo_core::names::{Examples, has_barcode, is_known_tf, jaspar_name, match_cells};
 use dynavelo_core::{Csr, NamedMatrix, Region};
 
-use super::Contents;
+use crate::Contents;
 use crate::text::Records;
 use crate::{IoError, Role, Source};
 

@@ -3,7 +3,7 @@
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Csr, Matrix, NamedMatrix};
 
-use super::Contents;
+use crate::Contents;
 use crate::anndata::plain_column;
 use crate::hdf5::Hdf5;
 use crate::{Axis, IoError};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use dynavelo_core::Csr;
 use dynavelo_core::names::Examples;
 
-use super::Contents;
 use super::cell_ranger::Features;
+use crate::Contents;
 use crate::text::{lines, open, unreadable};
 use crate::{IoError, Role};
 

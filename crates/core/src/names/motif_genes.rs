@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dynavelo_core::names::{Genes, jaspar_name, without_version};
+use super::{Genes, jaspar_name, without_version};
 
 /// Symbols in motif collections, and what genomes call those genes now or in the other species.
 #[rustfmt::skip]
