@@ -35,7 +35,7 @@ fn speed(criterion: &mut Criterion) {
         Loss::paper(data, loaded.files[0].guide("velocity").unwrap(), groups, Default::default())
             .unwrap();
     // The baseline's 4 RK4 steps: 17 evaluations of the field, with the one for the velocity.
-    let integrator = Integrator::uniform(Method::Rk4, 4);
+    let integrator = Integrator::uniform(Method::rk4(), 4);
     let training = Training::new(data, loss, Plan::paper(), &compute).unwrap();
     let mut training = training.with_integrator(integrator.clone());
 

@@ -121,7 +121,7 @@ fn matches_differences<B: burn::tensor::backend::Backend>(case: usize) {
         .for_each(|value| *value = random.random_range(-0.8..0.8));
     stored.save("dynavelo", &path).unwrap();
     let mut model = Model::<B>::load(&path, &compute.device).unwrap();
-    model.set_integrator(&Integrator::uniform(Method::Tsit5, 10));
+    model.set_integrator(&Integrator::uniform(Method::tsit5(), 10));
 
     let (reference, all) = (
         Reference { tensors: &stored.tensors, widths: &widths },

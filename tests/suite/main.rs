@@ -7,6 +7,7 @@ mod damage;
 mod derivatives;
 mod invariants;
 mod oracle;
+mod own_solver;
 mod prediction;
 mod shared_data;
 mod simulator;

@@ -272,8 +272,8 @@ impl Results {
 /// Each member's solver and steps; for a single model, just its own.
 pub(crate) fn solvers<B: Backend>(model: &Model<B>) -> Value {
     match model.members() {
-        [only] => json!(only.integrator),
-        members => members.iter().map(|member| json!(member.integrator)).collect(),
+        [only] => json!(only.integrator.stored()),
+        members => members.iter().map(|member| json!(member.integrator.stored())).collect(),
     }
 }
 

@@ -9,7 +9,7 @@ use dynavelo_ode::OdeError;
 use ndarray::Array2;
 
 use crate::network::ENCODER;
-use crate::{Draw, Integrator, Member, Method, Model, ModelError, Outputs, Posterior};
+use crate::{Draw, Integrator, Member, Model, ModelError, Outputs, Posterior};
 
 /// A roll-out is longer than most cells' own time, for which the stored steps were chosen.
 const FEWEST_STEPS_PER_UNIT: usize = 16;
@@ -158,11 +158,8 @@ impl<B: Backend> RollOut for Model<B> {
         let steps = length * member.integrator.steps().max(FEWEST_STEPS_PER_UNIT) as f32;
         let fractions: Vec<f64> =
             (0..points).map(|point| point as f64 / (points - 1).max(1) as f64).collect();
-        let path = Integrator::uniform(Method::Tsit5, steps.ceil() as usize).path(
-            &member.network,
-            way.clone(),
-            &fractions,
-        );
+        let path = Integrator::uniform(member.integrator.method.clone(), steps.ceil() as usize)
+            .path(&member.network, way.clone(), &fractions);
         for (latent, fraction) in path.map_err(ModelError::from)?.dense.into_iter().zip(fractions) {
             visit(snapshot(
                 member.decode(latent),

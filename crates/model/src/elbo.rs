@@ -6,7 +6,7 @@ use dynavelo_core::random::{Generator, Seed};
 use dynavelo_ode::OdeError;
 use dynavelo_train::{Evaluation, Gradients, Losses, Objective};
 
-use crate::{Architecture, BatchLoss, Integrator, Network};
+use crate::{Architecture, BatchLoss, Integrator, Method, Network};
 
 const STEPS_BETWEEN_CALIBRATIONS: usize = 25;
 const TRAINING_PROBE_CELLS: usize = 32;
@@ -15,7 +15,10 @@ const TRAINING_PROBE_CELLS: usize = 32;
 pub(crate) struct Elbo<'a, B: Backend> {
     pub batch_loss: BatchLoss<'a, B>,
     pub architecture: Architecture,
-    pub integrator: Integrator,
+    /// The solver that error control chooses steps for.
+    pub method: Method<B>,
+    pub integrator: Integrator<B>,
+    /// Whether `integrator` stays as it is.
     pub fixed: bool,
 }
 
@@ -65,6 +68,7 @@ impl<B: Backend> Objective<B> for Elbo<'_, B> {
             let integrator = compute.workers.run(|| {
                 let posterior = network.encode(&network.inputs(data, probes));
                 Integrator::for_training(
+                    &self.method,
                     &network,
                     &posterior.sample(&mut generators(seed, 0..probes.len())),
                 )

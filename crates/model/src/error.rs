@@ -17,6 +17,12 @@ pub enum ModelError {
     Checkpoint(#[from] CheckpointError),
     #[error("the latent ODE cannot be solved for these cells ({0})")]
     Solve(#[from] OdeError),
+    #[error(
+        "the model runs on the solver {name:?}, which is not built in; open it from Rust with Model::load_with and that solver"
+    )]
+    UnknownSolver { name: String },
+    #[error("a built-in solver has the name {name:?}; give yours another")]
+    SolverNameTaken { name: String },
     #[error("the model was fitted to RNA and motifs; give it the motif scores too")]
     NeedsMotifs,
     #[error("the model was fitted to RNA alone; leave out the motif scores")]

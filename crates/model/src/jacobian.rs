@@ -59,7 +59,7 @@ impl<B: Backend> Member<B> {
         let (field, span) = (Linearised::new(network), Span::to(draw.time));
         let stepping = Stepping::Fixed(self.working.schedule.clone());
         let (end, tangents) = propagate(
-            self.working.method.tableau(),
+            self.working.method.solver(),
             &stepping,
             &field,
             (draw.start, by_state),

@@ -5,6 +5,7 @@
 //! |---|---|
 //! | Choose the loss | [`Loss::anchored`] or [`Loss::paper`], and [`Loss::with`] for a [`LossTerm`] of your own |
 //! | Train | [`Training`] |
+//! | Use a solver of your own | [`Method::new`], [`Training::with_solver`], [`Model::load_with`] |
 //! | Predict | [`Model::predict`] |
 //! | Save and load | [`Model::save`], [`Model::load`], which also reads the authors' `.pth` |
 //! | Work with tensors | [`Network`] |
@@ -16,6 +17,7 @@ mod elbo;
 mod error;
 mod jacobian;
 pub mod loss;
+mod method;
 mod model;
 mod network;
 mod objective;
@@ -34,11 +36,12 @@ pub use dynavelo_ode as ode;
 pub use dynavelo_train as train;
 pub use error::ModelError;
 pub use loss::{Loss, LossTerm, Pass, Pooled};
+pub use method::Method;
 pub use model::{Member, Model};
 pub use network::{Decoded, Network, Outputs};
 pub use objective::BatchLoss;
 pub use posterior::{Draw, Posterior};
 pub use predict::{Estimate, Prediction, Sampling, latent_time};
 pub use recipes::{AnchoredWeights, PaperWeights, Plan};
-pub use steps::{Integrator, Method};
+pub use steps::{Integrator, StoredSteps};
 pub use training::Training;

@@ -11,9 +11,9 @@ pub struct Member<B: Backend> {
     /// The parameters.
     pub network: Network<B>,
     /// The solver and steps for each cell's best estimate.
-    pub integrator: Integrator,
+    pub integrator: Integrator<B>,
     /// Those for work of many solves a cell: posterior samples, edits and derivatives.
-    pub working: Integrator,
+    pub working: Integrator<B>,
     /// The factor on its velocities that puts it on its ensemble's scale of speed.
     pub speed: f32,
 }
@@ -43,10 +43,11 @@ impl<B: Backend> Model<B> {
     }
 
     /// Predicts with this solver and these steps, in place of the stored ones.
-    pub fn set_integrator(&mut self, integrator: &Integrator) {
-        self.members.iter_mut().for_each(|member| {
-            (member.integrator, member.working) = (integrator.clone(), integrator.clone())
-        });
+    pub fn set_integrator(&mut self, integrator: &Integrator<B>) {
+        for member in &mut self.members {
+            member.integrator = integrator.clone();
+            member.working = integrator.clone();
+        }
     }
 
     /// Takes the steps of the best estimates for samples, edits and derivatives too. That is slower.

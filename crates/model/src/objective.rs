@@ -54,7 +54,7 @@ impl<'a, B: Backend> BatchLoss<'a, B> {
     pub fn evaluate(
         &self,
         network: &Network<B>,
-        integrator: &Integrator,
+        integrator: &Integrator<B>,
         (batch, seed): (&[usize], Seed),
         differentiate: bool,
         draw: impl Fn(&Posterior<Autodiff<B>>, std::ops::Range<usize>) -> Draw<Autodiff<B>> + Sync,

@@ -11,7 +11,9 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::model::CHUNK_CELLS;
-use crate::{Architecture, Draw, Integrator, Member, Model, ModelError, Network};
+use crate::{
+    Architecture, Draw, Integrator, Member, Method, Model, ModelError, Network, StoredSteps,
+};
 
 pub(crate) const KIND: &str = "dynavelo";
 
@@ -28,11 +30,11 @@ pub(crate) struct Description {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct StoredMember {
-    pub integrator: Integrator,
+    pub integrator: StoredSteps,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speed: Option<f32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub working: Option<Integrator>,
+    pub working: Option<StoredSteps>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ pub(crate) struct Unfinished {
     /// The histories of the members before the last.
     #[serde(default)]
     pub finished: Vec<Progress>,
-    pub integrator: Integrator,
+    pub integrator: StoredSteps,
 }
 
 impl<B: Backend> Model<B> {
@@ -51,16 +53,41 @@ impl<B: Backend> Model<B> {
         Ok(self.to_checkpoint().save(KIND, path)?)
     }
 
+    /// The contents of the file that [`save`](Self::save) writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_checkpoint().to_bytes(KIND)
+    }
+
+    /// Reads such contents. `origin` names them in errors, and `solvers` are as for [`load_with`](Self::load_with).
+    pub fn from_bytes(
+        bytes: &[u8],
+        origin: &Path,
+        solvers: &[Method<B>],
+        device: &B::Device,
+    ) -> Result<Self, ModelError> {
+        let checkpoint = Checkpoint::from_bytes(KIND, bytes, origin)?;
+        Self::from_checkpoint(&checkpoint, origin, solvers, device)
+    }
+
     /// Reads a saved model, the best model of an unfinished fit, or the authors' `.pth` file.
     pub fn load(path: &Path, device: &B::Device) -> Result<Self, ModelError> {
-        let damaged = |reason| CheckpointError::damaged(path, reason);
+        Self::load_with(path, &[], device)
+    }
+
+    /// As [`load`](Self::load), for a model that may run on one of your own `solvers`.
+    pub fn load_with(
+        path: &Path,
+        solvers: &[Method<B>],
+        device: &B::Device,
+    ) -> Result<Self, ModelError> {
         if !is_pytorch(path)? {
-            let checkpoint = Checkpoint::load(KIND, path)?;
-            return Ok(Self::from_checkpoint(&checkpoint, device).map_err(damaged)?);
+            return Self::from_checkpoint(&Checkpoint::load(KIND, path)?, path, solvers, device);
         }
+        let damaged = |reason| CheckpointError::damaged(path, reason);
         let network =
             network_of(&read_pytorch(path, "model_state_dict")?, device).map_err(damaged)?;
-        let integrator = Integrator::for_prediction(&network, &wide_draw(&network))?;
+        let integrator =
+            Integrator::for_prediction(&Method::tsit5(), &network, &wide_draw(&network))?;
         Ok(Self {
             members: vec![Member { network, working: integrator.clone(), integrator, speed: 1.0 }],
             chunk_cells: CHUNK_CELLS,
@@ -72,9 +99,9 @@ impl<B: Backend> Model<B> {
 
     pub(crate) fn to_checkpoint(&self) -> Checkpoint<Description> {
         let stored = |member: &Member<B>| StoredMember {
-            integrator: member.integrator.clone(),
+            integrator: member.integrator.stored(),
             speed: (self.members.len() > 1).then_some(member.speed),
-            working: (member.working != member.integrator).then(|| member.working.clone()),
+            working: (member.working != member.integrator).then(|| member.working.stored()),
         };
         let description = Description {
             features: self.features.clone(),
@@ -92,18 +119,25 @@ impl<B: Backend> Model<B> {
 
     pub(crate) fn from_checkpoint(
         checkpoint: &Checkpoint<Description>,
+        origin: &Path,
+        solvers: &[Method<B>],
         device: &B::Device,
-    ) -> Result<Self, String> {
-        let Description { features, motif_sources, settings, members, .. } =
+    ) -> Result<Self, ModelError> {
+        let damaged = |reason: &str| ModelError::from(CheckpointError::damaged(origin, reason));
+        let Description { features, motif_sources, settings, members: stored, .. } =
             checkpoint.description.clone();
-        let member = |(index, StoredMember { integrator, speed, working })| {
-            let network = network_of(&within(&member_prefix(index), &checkpoint.tensors), device)?;
-            let working = working.unwrap_or_else(|| integrator.clone());
-            Ok(Member { network, integrator, working, speed: speed.unwrap_or(1.0) })
-        };
-        let members =
-            members.into_iter().enumerate().map(member).collect::<Result<Vec<_>, String>>()?;
-        let architecture = members.first().ok_or("it holds no network")?.network.architecture();
+        let mut members = Vec::new();
+        for (index, StoredMember { integrator, speed, working }) in stored.into_iter().enumerate() {
+            let tensors = within(&member_prefix(index), &checkpoint.tensors);
+            members.push(Member {
+                network: network_of(&tensors, device).map_err(|reason| damaged(&reason))?,
+                working: working.unwrap_or_else(|| integrator.clone()).restore(solvers)?,
+                integrator: integrator.restore(solvers)?,
+                speed: speed.unwrap_or(1.0),
+            });
+        }
+        let first = members.first().ok_or_else(|| damaged("it holds no network"))?;
+        let architecture = first.network.architecture();
         let fits = |member: &Member<B>| {
             member.network.architecture() == architecture
                 && member.speed > 0.0
@@ -111,9 +145,9 @@ impl<B: Backend> Model<B> {
         };
         let counts = architecture.features().iter().copied();
         if features.as_ref().is_some_and(|names| !names.iter().map(Vec::len).eq(counts)) {
-            Err("its feature names do not fit its weights".into())
+            Err(damaged("its feature names do not fit its weights"))
         } else if !members.iter().all(fits) {
-            Err("its members do not fit together".into())
+            Err(damaged("its members do not fit together"))
         } else {
             Ok(Self { members, chunk_cells: CHUNK_CELLS, features, motif_sources, settings })
         }

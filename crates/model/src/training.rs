@@ -8,6 +8,7 @@ use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
 use dynavelo_core::random::Seed;
 use dynavelo_core::stats::mean as mean_of;
+use dynavelo_ode::OdeError;
 use dynavelo_train::{
     COPIES_IN_TRAINING, Checkpoint, CheckpointError, Losses, Pace, Progress, TrainError, Trainer,
     TrainerState,
@@ -29,8 +30,10 @@ pub struct Training<'a, B: Backend> {
     objective: Elbo<'a, B>,
     trainer: Trainer<'a>,
     state: TrainerState<B>,
-    /// The steps in use at the end of the last epoch, and of the best one.
-    integrators: [Integrator; 2],
+    /// The steps in use at the end of the last epoch.
+    latest_steps: Integrator<B>,
+    /// Those at the end of the best one.
+    best_steps: Integrator<B>,
     plan: Plan,
     /// The members before the one in training.
     finished: Vec<(Member<B>, Progress)>,
@@ -53,13 +56,15 @@ impl<'a, B: Backend> Training<'a, B> {
         let rows = compute.chunk_rows.max(plan.schedule.batch_size.min(data.cells()));
         let values = (plan.members + COPIES_IN_TRAINING) * architecture.parameter_count();
         compute.check_memory(values, [rows, data.features()])?;
-        let integrator = Integrator::uniform(Method::Tsit5, 1);
+        let integrator = Integrator::uniform(Method::tsit5(), 1);
         let mut training = Self {
             trainer: Trainer::new(plan.schedule.clone(), data.cells_by_name(), &compute.workers)?,
-            integrators: [integrator.clone(), integrator.clone()],
+            latest_steps: integrator.clone(),
+            best_steps: integrator.clone(),
             objective: Elbo {
                 architecture,
                 batch_loss: BatchLoss::new(data, loss, compute),
+                method: Method::tsit5(),
                 integrator,
                 fixed: false,
             },
@@ -73,11 +78,24 @@ impl<'a, B: Backend> Training<'a, B> {
         Ok(training)
     }
 
-    /// Trains with this solver and these steps, in place of error control.
-    pub fn with_integrator(mut self, integrator: Integrator) -> Self {
-        self.integrators = [integrator.clone(), integrator.clone()];
-        (self.objective.integrator, self.objective.fixed) = (integrator, true);
+    /// Trains with this solver under error control, in place of Tsit5. The model then runs on it too.
+    pub fn with_solver(mut self, method: Method<B>) -> Self {
+        self.start_with(Integrator::uniform(method.clone(), 1));
+        self.objective.method = method;
         self
+    }
+
+    /// Trains with these steps, in place of error control. It still chooses the finished model's steps.
+    pub fn with_integrator(mut self, integrator: Integrator<B>) -> Self {
+        self.start_with(integrator);
+        self.objective.fixed = true;
+        self
+    }
+
+    fn start_with(&mut self, integrator: Integrator<B>) {
+        self.latest_steps = integrator.clone();
+        self.best_steps = integrator.clone();
+        self.objective.integrator = integrator;
     }
 
     /// Records [`Model::motif_sources`] in the model and its checkpoints.
@@ -164,15 +182,15 @@ impl<'a, B: Backend> Training<'a, B> {
             self.finished.push((self.best_member(), self.progress().clone()));
             self.start_member();
         }
-        self.objective.integrator = self.integrators[0].clone();
+        self.objective.integrator = self.latest_steps.clone();
         let Some(state) = self.trainer.epoch(&mut self.objective, &self.state, stop)? else {
             return Ok(false);
         };
         self.state = state;
-        self.integrators[0] = self.objective.integrator.clone();
+        self.latest_steps = self.objective.integrator.clone();
         if self.progress().best_epoch(&self.plan.schedule) == Some(self.progress().epochs.len() - 1)
         {
-            self.integrators[1] = self.objective.integrator.clone();
+            self.best_steps = self.objective.integrator.clone();
         }
         Ok(true)
     }
@@ -197,6 +215,7 @@ impl<'a, B: Backend> Training<'a, B> {
         let mut model = self.best_as_trained();
         let BatchLoss { data, compute, .. } = self.objective.batch_loss;
         let (probes, seed) = (probes(data), Seed(self.plan.schedule.seed).named("probe"));
+        let method = &self.objective.method;
         let finish = |member: &mut Member<B>| {
             let posterior = member.network.encode(&member.network.inputs(data, &probes));
             let (mean, sample) =
@@ -204,17 +223,21 @@ impl<'a, B: Backend> Training<'a, B> {
             let both = |mean, sample| Rows::cat(vec![mean, sample], 0);
             let draw =
                 Draw { start: both(mean.start, sample.start), time: both(mean.time, sample.time) };
-            member.integrator = Integrator::for_prediction(&member.network, &draw)?;
+            member.integrator = Integrator::for_prediction(method, &member.network, &draw)?;
             member.working = member.integrator.coarsened(&member.network, &draw)?;
             let velocity = member.flow(posterior.mean())?.decoded.remove(0).velocity;
             let squares = mean_of(host::download(velocity.square().sum_dim(1)));
             Ok(squares.sqrt().max(1e-12))
         };
         let speeds = compute.workers.map(model.members.iter_mut().collect(), finish);
-        let speeds = speeds
-            .into_iter()
-            .collect::<Result<Vec<f32>, _>>()
-            .map_err(|error| self.diverged(unsolvable(error)))?;
+        let speeds = match speeds.into_iter().collect::<Result<Vec<f32>, _>>() {
+            Ok(speeds) => speeds,
+            // A solver of low order can run out of steps on a sound network.
+            Err(error @ OdeError::TooManySteps { .. }) if *method != Method::tsit5() => {
+                return Err(error.into());
+            }
+            Err(error) => return Err(self.diverged(unsolvable(error)).into()),
+        };
         if speeds.len() > 1 {
             let common = mean_of(speeds.iter().map(|speed| speed.ln())).exp();
             model
@@ -231,7 +254,8 @@ impl<'a, B: Backend> Training<'a, B> {
     /// `data` identifies the input, such as by a hash.
     pub fn save(&self, path: &Path, data: &str) -> Result<(), ModelError> {
         let mut checkpoint = self.best_as_trained().to_checkpoint();
-        let (progress, integrator) = (self.progress().clone(), self.integrators[0].clone());
+        let progress = self.progress().clone();
+        let integrator = self.latest_steps.stored();
         let finished = self.finished.iter().map(|(_, progress)| progress.clone()).collect();
         checkpoint.description.unfinished =
             Some(Unfinished { data: data.into(), progress, finished, integrator });
@@ -253,6 +277,13 @@ impl<'a, B: Backend> Training<'a, B> {
         if unfinished.data != data {
             return refuse("it was trained on other input");
         }
+        let solver = self.latest_steps.method.name();
+        if unfinished.integrator.method != solver {
+            return refuse(&format!(
+                "its solver is {}, not {solver}",
+                unfinished.integrator.method
+            ));
+        }
         let settings = self.settings();
         let is_open_ended = matches!(self.plan.schedule.pace, Pace::Plateau { .. });
         let saved = &checkpoint.description.settings;
@@ -264,8 +295,8 @@ impl<'a, B: Backend> Training<'a, B> {
         }
         let device = &self.objective.batch_loss.compute.device;
         let damaged = |reason| CheckpointError::damaged(path, reason);
-        let mut members =
-            Model::<B>::from_checkpoint(&checkpoint, device).map_err(damaged)?.members;
+        let solvers = [self.latest_steps.method.clone()];
+        let mut members = Model::from_checkpoint(&checkpoint, path, &solvers, device)?.members;
         let best = members.pop().expect("a model has a member");
         if members.len() != unfinished.finished.len() || members.len() >= self.plan.members {
             return Err(damaged("its members do not match their histories".into()).into());
@@ -283,7 +314,8 @@ impl<'a, B: Backend> Training<'a, B> {
             current,
             best: best.network.parameters().to_vec(),
         };
-        self.integrators = [unfinished.integrator, best.integrator];
+        self.latest_steps = unfinished.integrator.restore(&solvers)?;
+        self.best_steps = best.integrator;
         self.finished = members.into_iter().zip(unfinished.finished).collect();
         self.trainer.start_member(self.only.unwrap_or(self.finished.len()));
         Ok(())
@@ -292,8 +324,8 @@ impl<'a, B: Backend> Training<'a, B> {
     fn best_member(&self) -> Member<B> {
         Member {
             network: self.objective.network(&self.state.best),
-            integrator: self.integrators[1].clone(),
-            working: self.integrators[1].clone(),
+            integrator: self.best_steps.clone(),
+            working: self.best_steps.clone(),
             speed: 1.0,
         }
     }

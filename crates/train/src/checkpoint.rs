@@ -54,29 +54,41 @@ impl<D: Serialize + DeserializeOwned> Checkpoint<D> {
     }
 
     fn write(&self, kind: &str, path: &Path) -> std::io::Result<()> {
+        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        file.write_all(&self.to_bytes(kind))?;
+        file.commit()
+    }
+
+    /// The contents of the file that [`save`](Self::save) writes.
+    ///
+    /// # Panics
+    /// If an array's values do not fill its shape, or the description is not a JSON object.
+    pub fn to_bytes(&self, kind: &str) -> Vec<u8> {
         let header = Header {
             format_version: FORMAT_VERSION,
             kind: kind.into(),
             checksum: checksum(&self.tensors),
             description: &self.description,
         };
-        let metadata = [(METADATA_KEY.into(), serde_json::to_string(&header)?)].into();
+        let header = serde_json::to_string(&header).expect("the description is an object");
         let views = self.tensors.iter().map(|(name, Stored { shape, values })| {
-            Ok((name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))?))
+            let view = TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values));
+            (name, view.expect("the values fill their shape"))
         });
-        let bytes = (views.collect::<Result<Vec<_>, _>>())
-            .and_then(|views| safetensors::serialize(views, Some(metadata)))
-            .map_err(std::io::Error::other)?;
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        file.write_all(&bytes)?;
-        file.commit()
+        safetensors::serialize(views, Some([(METADATA_KEY.into(), header)].into()))
+            .expect("the views are valid")
     }
 
     /// Reads a model of this `kind`.
     pub fn load(kind: &str, path: &Path) -> Result<Self, CheckpointError> {
         let bytes = std::fs::read(path).map_err(CheckpointError::reading(path))?;
+        Self::from_bytes(kind, &bytes, path)
+    }
+
+    /// As [`load`](Self::load), from a file's contents. `path` names them in errors.
+    pub fn from_bytes(kind: &str, bytes: &[u8], path: &Path) -> Result<Self, CheckpointError> {
         let damaged = |reason: &dyn std::fmt::Display| CheckpointError::damaged(path, reason);
-        let header = header(&bytes, path)?;
+        let header = header(bytes, path)?;
         if header.format_version > FORMAT_VERSION {
             return Err(CheckpointError::Newer {
                 path: path.into(),
@@ -86,7 +98,7 @@ impl<D: Serialize + DeserializeOwned> Checkpoint<D> {
             return Err(damaged(&format!("it holds a model of kind {}, not {kind}", header.kind)));
         }
         let mut tensors = Tensors::new();
-        for (name, view) in SafeTensors::deserialize(&bytes).map_err(|e| damaged(&e))?.tensors() {
+        for (name, view) in SafeTensors::deserialize(bytes).map_err(|e| damaged(&e))?.tensors() {
             if view.dtype() != Dtype::F32 {
                 return Err(damaged(&format!("{name} is not of 32-bit floats")));
             }

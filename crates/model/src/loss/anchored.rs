@@ -143,7 +143,8 @@ impl<B: Backend> LossTerm<Autodiff<B>> for Descendants<B> {
             time: host::upload(durations, [shape[0], 1], &device),
         };
         // A blow-up becomes a loss that is not finite, which ends the training.
-        let path = Integrator::uniform(Method::Rk4, 1).unchecked_path(&pass.network, draw, &[]);
+        let path =
+            Integrator::<B>::uniform(Method::rk4(), 1).unchecked_path(&pass.network, draw, &[]);
         let end = path.expect("the shapes are the network's own").end;
         let restraint =
             ops::squared_distance(end.clone(), end.zeros_like()).mul_scalar(Self::RESTRAINT);
