@@ -32,6 +32,7 @@ pub mod random;
 pub mod simd;
 mod sparse;
 pub mod stats;
+pub mod tables;
 
 pub use checks::check_expression;
 pub use error::DataError;
