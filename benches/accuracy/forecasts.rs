@@ -1,10 +1,9 @@
 //! The section on RNAForecaster.
 
-use std::sync::atomic::AtomicBool;
-
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo::backend::{Compute, DefaultBackend, Rows, host, ops};
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
 use dynavelo::core::stats::{mean, percentile};
 use dynavelo::forecast::{ForecastSettings, Forecaster, Pairs};
@@ -66,7 +65,7 @@ impl Perceptron<'_> {
         let mut state = TrainerState::new(WIDTHS.windows(2).flat_map(layer).collect());
         let trainer = Trainer::new(schedule.clone(), (0..CELLS).collect(), &compute.workers)?;
         while !state.progress.is_finished(&schedule) {
-            state = trainer.epoch(&mut self, &state, &AtomicBool::new(false))?.ok_or("stopped")?;
+            state = trainer.epoch(&mut self, &state, &Silent)?.ok_or("stopped")?;
         }
         let caps =
             self.0.matrices()[1].fold_axis(Axis(0), 0.0, |most: &f32, value| most.max(2.0 * value));
@@ -106,14 +105,7 @@ impl Objective<B> for Perceptron<'_> {
 }
 
 fn trained(pairs: &Pairs, compute: &Compute<B>) -> Result<Forecaster<B>> {
-    Ok(Forecaster::train(
-        pairs,
-        &ForecastSettings::default(),
-        compute,
-        &AtomicBool::new(false),
-        |_, _| (),
-    )?
-    .0)
+    Ok(Forecaster::train(pairs, &ForecastSettings::default(), compute, &Silent)?.0)
 }
 
 pub fn forecasts(bench: &Bench) -> Result<()> {

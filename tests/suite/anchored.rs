@@ -1,10 +1,10 @@
 //! The default recipe, and the checks before it.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use dynavelo::Recipe;
 use dynavelo::anchors::{AnchorError, Anchors, Cue, Hints, TimeStatus, Transition};
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
 use dynavelo::core::stats::{mean, spearman};
 use dynavelo::core::{Guide, Multiome, NamedMatrix};
@@ -164,7 +164,7 @@ fn an_ensemble_resumes_saves_and_reports_its_spread() {
         Training::new(&data, loss, plan, &compute).unwrap()
     };
     let (path, mut broken, mut resumed) = (folder.path().join("model"), start(), start());
-    (0..4).for_each(|_| assert!(broken.epoch(&AtomicBool::new(false)).unwrap()));
+    (0..4).for_each(|_| assert!(broken.epoch(&Silent).unwrap()));
     broken.save(&path, "").unwrap();
     resumed.resume(&path, "").unwrap();
     let model = broken.run().unwrap();

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use burn::tensor::backend::Backend;
 use dynavelo::backend::Compute;
+use dynavelo::core::monitor::{Event, Monitor};
 use dynavelo::core::{Guide, Multiome};
 use dynavelo::model::{Loss, Model, Plan, Prediction, Sampling, Sizes, Training};
 use dynavelo::sim::{SimSettings, simulate};
@@ -11,6 +12,17 @@ use ndarray::{Array2, Axis, concatenate};
 
 pub type Flex = burn_flex::Flex;
 pub type NdArray = burn_ndarray::NdArray;
+
+/// Stops any work at its first chance.
+pub struct Cancelling;
+
+impl Monitor for Cancelling {
+    fn report(&self, _: Event) {}
+
+    fn is_cancelled(&self) -> bool {
+        true
+    }
+}
 
 pub fn oracle_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("oracle").join(name)

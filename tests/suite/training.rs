@@ -1,5 +1,4 @@
 use std::assert_matches;
-use std::sync::atomic::AtomicBool;
 
 use burn::tensor::backend::Backend;
 use dynavelo::backend::{Compute, Rows, host};
@@ -10,7 +9,9 @@ use dynavelo::ode::{DOPRI5, Span, Stepping, solve};
 use dynavelo::sim::{SimSettings, simulate};
 use dynavelo::train::{TrainError, TrainSettings};
 
-use crate::common::{Flex, NdArray, epochs, predict, small_multiome, small_training, threads};
+use crate::common::{
+    Cancelling, Flex, NdArray, epochs, predict, small_multiome, small_training, threads,
+};
 
 pub fn weights<B: Backend>(model: &Model<B>) -> Vec<f32> {
     model
@@ -84,7 +85,7 @@ fn a_resumed_fit_equals_an_unbroken_one() {
 
     let mut broken = start(epochs(20));
     let best = broken.run().unwrap();
-    assert!(!broken.epoch(&AtomicBool::new(true)).unwrap());
+    assert!(!broken.epoch(&Cancelling).unwrap());
     broken.save(&path, "cells").unwrap();
     assert_eq!(weights(&Model::<Flex>::load(&path, &compute.device).unwrap()), weights(&best));
 

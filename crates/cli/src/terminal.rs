@@ -1,7 +1,7 @@
 //! Notes and progress on standard error, and Ctrl-C.
 
-use std::cell::RefCell;
 use std::io::Write;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -18,9 +18,11 @@ pub fn say(text: &str) {
 
 /// The first Ctrl-C asks the job to stop; the second ends the program at once.
 pub fn monitor() -> Monitor {
-    let display = RefCell::new(Display { bar: None, last_line: Instant::now() });
+    let display = Mutex::new(Display { bar: None, last_line: Instant::now() });
     let monitor = Monitor {
-        listener: Some(Box::new(move |event| display.borrow_mut().show(event))),
+        listener: Some(Box::new(move |event| {
+            display.lock().expect("showing does not panic").show(event)
+        })),
         ..Default::default()
     };
     let stop = monitor.stop.clone();

@@ -13,6 +13,7 @@
 //! # Ok::<(), dynavelo_core::DataError>(())
 //! ```
 
+mod advice;
 mod checks;
 pub mod derivatives;
 pub mod dynamics;
@@ -24,6 +25,7 @@ mod guide;
 mod kind;
 mod matrix;
 mod moments;
+pub mod monitor;
 mod motifs;
 mod multiome;
 pub mod names;
@@ -34,6 +36,7 @@ mod sparse;
 pub mod stats;
 pub mod tables;
 
+pub use advice::Advice;
 pub use checks::check_expression;
 pub use error::DataError;
 pub use features::Features;

@@ -340,7 +340,7 @@ fn train<B: Backend>(
     monitor: &Monitor,
     mut save: impl FnMut(&Training<B>, bool) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    while !training.is_finished() && training.epoch(&monitor.stop)? {
+    while !training.is_finished() && training.epoch(monitor)? {
         let epochs = &training.progress().epochs;
         let detail = format!("validation loss {:.1}", epochs[epochs.len() - 1].validation.total);
         save(training, false)?;

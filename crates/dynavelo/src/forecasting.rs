@@ -144,24 +144,15 @@ pub fn forecast<B: Backend>(
         .folder
         .check_room(4.0 * (steps + 4) as f64 * (loaded.data.cells() * genes.names.len()) as f64)?;
 
-    let (epochs, mut settings) = (job.settings.schedule.max_epochs, job.settings.clone());
+    let mut settings = job.settings.clone();
     settings.schedule.learning_rate = job
         .learning_rate
         .unwrap_or(settings.schedule.learning_rate * (100.0 / genes.names.len() as f64).min(1.0));
-    let on_epoch = |member: usize, progress: &Progress| {
-        monitor.progress(
-            "Training",
-            member * epochs + progress.epochs.len(),
-            job.settings.members * epochs,
-            String::new(),
-        )
-    };
     let began = std::time::Instant::now();
-    let (model, histories) =
-        match Forecaster::train(&pairs, &settings, compute, &monitor.stop, on_epoch) {
-            Err(ForecastError::Stopped) => return Err(Error::Interrupted { checkpoint: None }),
-            trained => trained?,
-        };
+    let (model, histories) = match Forecaster::train(&pairs, &settings, compute, monitor) {
+        Err(ForecastError::Cancelled(_)) => return Err(Error::Interrupted { checkpoint: None }),
+        trained => trained?,
+    };
     monitor.note(format!("Trained in {:.3} s.", began.elapsed().as_secs_f64()));
     monitor.stage("Forecasting")?;
     let forecasts =

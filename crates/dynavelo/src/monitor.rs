@@ -25,9 +25,26 @@ pub enum Event {
 #[derive(Default)]
 pub struct Monitor {
     /// Receives the events.
-    pub listener: Option<Box<dyn Fn(Event)>>,
+    pub listener: Option<Box<dyn Fn(Event) + Sync>>,
     /// Setting this ends the job soon, with [`Error::Interrupted`](crate::Error::Interrupted).
     pub stop: Arc<AtomicBool>,
+}
+
+impl dynavelo_core::monitor::Monitor for Monitor {
+    fn report(&self, event: dynavelo_core::monitor::Event) {
+        use dynavelo_core::monitor::Event as Reported;
+        match event {
+            Reported::Note { text, .. } => self.note(text),
+            Reported::Stage(stage) => _ = self.stage(stage),
+            Reported::Progress { stage, done, total, detail } => {
+                self.progress(stage, done, total, detail)
+            }
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
 }
 
 impl Monitor {

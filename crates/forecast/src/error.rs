@@ -33,6 +33,6 @@ pub enum ForecastError {
         "none of {0} networks stayed below twice the highest expression for 50 steps; train for more epochs or at a lower rate, or turn the stability check off"
     )]
     Unstable(usize),
-    #[error("training was stopped")]
-    Stopped,
+    #[error(transparent)]
+    Cancelled(#[from] dynavelo_core::monitor::Cancelled),
 }

@@ -1,10 +1,10 @@
 use std::cell::RefCell;
-use std::sync::atomic::AtomicBool;
 
 use burn::backend::Autodiff;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Compute, Rows, host, ops};
 use dynavelo_core::Moments;
+use dynavelo_core::monitor::{Cancelled, Monitor};
 use dynavelo_core::random::Seed;
 use dynavelo_core::stats::thinned;
 use dynavelo_ode::Time;
@@ -54,13 +54,12 @@ impl Default for ForecastSettings {
 }
 
 impl<B: Backend> Forecaster<B> {
-    /// Trains an ensemble, and returns it with each member's history. `on_epoch` hears of the members so far.
+    /// Trains an ensemble, and returns it with each member's history.
     pub fn train(
         pairs: &Pairs,
         settings: &ForecastSettings,
         compute: &Compute<B>,
-        stop: &AtomicBool,
-        on_epoch: impl Fn(usize, &Progress),
+        monitor: &dyn Monitor,
     ) -> Result<(Self, Vec<Progress>), ForecastError> {
         let ((cells, genes), members) = (pairs.earlier.dim(), settings.members);
         TrainError::require(
@@ -99,10 +98,10 @@ impl<B: Backend> Forecaster<B> {
                     Network::random(genes, seed.named("weights"), &compute.device).0,
                 );
                 while !state.progress.is_finished(&settings.schedule) {
-                    state = trainer
-                        .epoch(&mut objective, &state, stop)?
-                        .ok_or(ForecastError::Stopped)?;
-                    on_epoch(member, &state.progress);
+                    state = trainer.epoch(&mut objective, &state, monitor)?.ok_or(Cancelled)?;
+                    let epochs = settings.schedule.max_epochs;
+                    let done = member * epochs + state.progress.epochs.len();
+                    monitor.progress("Training", done, members * epochs)?;
                 }
                 let network =
                     Network(state.best).uncentred(host::from_array(means.view(), &compute.device));

@@ -1,11 +1,11 @@
 //! Fitting a model, one epoch at a time.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
+use dynavelo_core::monitor::{Monitor, Silent};
 use dynavelo_core::random::Seed;
 use dynavelo_core::stats::mean as mean_of;
 use dynavelo_ode::OdeError;
@@ -174,16 +174,16 @@ impl<'a, B: Backend> Training<'a, B> {
             && (self.only.is_some() || self.finished.len() + 1 == self.plan.members)
     }
 
-    /// Runs one epoch. If `stop` is set before it ends, it is discarded and `false` is returned.
-    pub fn epoch(&mut self, stop: &AtomicBool) -> Result<bool, ModelError> {
-        if stop.load(Ordering::Relaxed) {
+    /// Runs one epoch. If the monitor cancels it before it ends, it is discarded and `false` is returned.
+    pub fn epoch(&mut self, monitor: &dyn Monitor) -> Result<bool, ModelError> {
+        if monitor.is_cancelled() {
             return Ok(false);
         } else if self.progress().is_finished(&self.plan.schedule) && !self.is_finished() {
             self.finished.push((self.best_member(), self.progress().clone()));
             self.start_member();
         }
         self.objective.integrator = self.latest_steps.clone();
-        let Some(state) = self.trainer.epoch(&mut self.objective, &self.state, stop)? else {
+        let Some(state) = self.trainer.epoch(&mut self.objective, &self.state, monitor)? else {
             return Ok(false);
         };
         self.state = state;
@@ -205,7 +205,7 @@ impl<'a, B: Backend> Training<'a, B> {
     /// Runs the remaining epochs and returns the best model.
     pub fn run(&mut self) -> Result<Model<B>, ModelError> {
         while !self.is_finished() {
-            self.epoch(&AtomicBool::new(false))?;
+            self.epoch(&Silent)?;
         }
         self.best_model()
     }

@@ -1,8 +1,7 @@
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use burn::tensor::backend::Backend;
 use dynavelo_backend::ops::AdamStep;
 use dynavelo_backend::{Rows, Workers};
+use dynavelo_core::monitor::Monitor;
 use dynavelo_core::random::Seed;
 use rand::seq::SliceRandom;
 
@@ -112,12 +111,12 @@ impl<'a> Trainer<'a> {
         &self.validation
     }
 
-    /// The state after one more epoch, or `None` if `stop` was set before it ended.
+    /// The state after one more epoch, or `None` if the monitor cancelled it before it ended.
     pub fn epoch<B: Backend>(
         &self,
         objective: &mut impl Objective<B>,
         state: &TrainerState<B>,
-        stop: &AtomicBool,
+        monitor: &dyn Monitor,
     ) -> Result<Option<TrainerState<B>>, TrainError> {
         let mut state = state.clone();
         let epoch = state.progress.epochs.len();
@@ -129,7 +128,7 @@ impl<'a> Trainer<'a> {
         let batches = self.batches(epoch);
         let (steps, mut training, mut learning_rate) = (batches.len(), Losses::default(), 0.0);
         for (step, batch) in (epoch * steps..).zip(batches) {
-            if stop.load(Ordering::Relaxed) {
+            if monitor.is_cancelled() {
                 return Ok(None);
             }
             learning_rate = state.progress.learning_rate(&self.settings, step);
