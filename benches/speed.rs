@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use burn::tensor::backend::Backend;
 use criterion::{Criterion, criterion_group, criterion_main};
 use dynavelo::backend::{Compute, DefaultBackend, Rows, Workers, ops};
+use dynavelo::core::Fitted;
 use dynavelo::core::random::Seed;
-use dynavelo::core::{Features, Fitted, Groups};
 use dynavelo::grn::Jacobians;
 use dynavelo::model::{Integrator, Loss, Method, Plan, Sampling, Training};
 use dynavelo::perturb::{Level, Levels, Screen};
@@ -73,8 +73,7 @@ fn speed(criterion: &mut Criterion) {
         })
     });
 
-    let (features, groups) = (Features::by_name(data), Groups::new(&vec![""; data.cells()]));
-    let fitted = Fitted { model: &model, data, features: &features, groups: &groups };
+    let fitted = &Fitted::new(model.clone(), data.clone(), &Default::default()).unwrap();
     // Every cell gets another value, so that none is skipped.
     let levels = Levels::new(fitted, Level::Value(9.0)).unwrap();
     let edits: Vec<_> = (0..100).map(|gene| levels.perturbation(&[gene], None)).collect();

@@ -17,7 +17,7 @@ const RECIPES: [Recipe; 2] = [Anchored, Paper];
 const SEEDS: u64 = 3;
 
 fn atlas(fit: &Fit) -> Result<Atlas<'_>> {
-    Ok(Atlas::new(&fit.loaded.data, &fit.loaded.labels.as_ref().ok_or("no labels")?.1))
+    Ok(Atlas::new(&fit.loaded.data, fit.loaded.labels.as_ref().ok_or("no labels")?.1.of_all_rows()))
 }
 
 fn switched_off(fit: &Fit) -> Scores {

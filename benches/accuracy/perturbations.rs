@@ -54,7 +54,11 @@ fn half(bench: &Bench, settings: &SimSettings, parity: usize) -> Result<Fit> {
     Contents {
         matrix,
         layers,
-        columns: vec![(Axis::Cells, "celltype".into(), (&whole.cell_types.select(&rows)).into())],
+        columns: vec![(
+            Axis::Cells,
+            "celltype".into(),
+            (&whole.cell_types.of_all_rows().select(&rows)).into(),
+        )],
     }
     .write(&path)?;
     (case.job.inputs.rna, case.job.samples, case.job.arrows) = ((&path).into(), 0, false);

@@ -80,7 +80,8 @@ impl Estimate {
 
     /// Arrows are made as `fit` makes them, whatever the method.
     pub fn against_stages(&self, case: &Case, loaded: &Loaded) -> Result<Scores> {
-        let (rna, labels) = (&loaded.files[0], &loaded.labels.as_ref().ok_or("no labels")?.1);
+        let (rna, labels) =
+            (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.1.of_all_rows());
         let (neighbours, places) = (neighbours(rna)?, rna.embedding(Axis::Cells, "X_umap")?);
         let state = Smoother::connected(&rna.graph("connectivities")?.into_sparse())
             .smooth(loaded.data.rna().matrix().values());
@@ -112,7 +113,8 @@ impl Estimate {
 
 /// The cross-boundary direction of arrows on the UMAP, over the case's transitions.
 pub fn direction(case: &Case, loaded: &Loaded, arrows: &Array2<f32>) -> Result<f32> {
-    let (rna, labels) = (&loaded.files[0], &loaded.labels.as_ref().ok_or("no labels")?.1);
+    let (rna, labels) =
+        (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.1.of_all_rows());
     let (neighbours, places) = (neighbours(rna)?, rna.embedding(Axis::Cells, "X_umap")?);
     let mut scores = Vec::new();
     for transition in &case.job.guidance.transitions {

@@ -3,7 +3,7 @@
 
 use dynavelo::core::dynamics::{Dynamics, joined};
 use dynavelo::core::random::Seed;
-use dynavelo::core::{Features, Fitted, Kind};
+use dynavelo::core::{Annotations, Fitted, Kind};
 use dynavelo::grn::{Block, Jacobians};
 use dynavelo::model::Model;
 use dynavelo::perturb::{Draws, Level, Levels, Screen};
@@ -14,22 +14,18 @@ use ndarray::{Array2, Axis, s};
 use crate::common::{Flex, oracle_file, relative_error};
 use crate::oracle::{expected, inputs};
 
-fn with_oracle(test: impl FnOnce(&Model<Flex>, Fitted)) {
+fn with_oracle(test: impl FnOnce(&Model<Flex>, &Fitted)) {
     let loaded = inputs().load(&Monitor::default()).unwrap();
     let model = Model::<Flex>::load(&oracle_file("checkpoint.pth"), &Default::default()).unwrap();
-    let genes = loaded.files[0].genes();
-    let tfs = loaded.files[1].column(dynavelo::io::Axis::Features, "TF").unwrap().to_text();
-    let motifs = tfs.into_iter().map(|tf| (tf.clone(), vec![genes.find(&tf).unwrap()])).collect();
-    let features = Features::new(genes, motifs, Vec::new());
-    test(
-        &model,
-        Fitted {
-            model: &model,
-            data: &loaded.data,
-            features: &features,
-            groups: &loaded.labels.unwrap().1,
-        },
-    );
+    let annotations = Annotations {
+        labels: Some(loaded.labels.unwrap().1),
+        motif_tfs: Some(
+            loaded.files[1].column(dynavelo::io::Axis::Features, "TF").unwrap().to_text(),
+        ),
+        ..Default::default()
+    };
+    let fitted = Fitted::new(model, loaded.data, &annotations).unwrap();
+    test(fitted.model(), &fitted);
 }
 
 fn assert_close(what: &str, error: f64) {
@@ -39,7 +35,9 @@ fn assert_close(what: &str, error: f64) {
 
 #[test]
 fn all_four_jacobians_match() {
-    with_oracle(|model, Fitted { data, features, .. }| {
+    with_oracle(|model, fitted| {
+        let data = fitted.data();
+        let features = fitted.features();
         for (name, of, by) in [
             ("xx", Kind::Rna, Kind::Rna),
             ("xy", Kind::Rna, Kind::Motif),
@@ -75,7 +73,7 @@ fn knockouts_match_in_each_cell_and_in_the_sums() {
             (Levels::new(fitted, Level::Dose(0.0)).unwrap(), Screen::new(fitted, None), expected());
         for gene in ["Tf4", "Gene17"] {
             let (perturbation, mut found) =
-                (levels.perturbation(&[fitted.features.find(gene).unwrap()], None), None);
+                (levels.perturbation(&[fitted.features().find(gene).unwrap()], None), None);
             let keep = |_: &[usize], change| {
                 found = Some(change);
                 Ok::<_, Error>(())
@@ -115,8 +113,8 @@ fn knockouts_match_in_each_cell_and_in_the_sums() {
 fn every_kind_of_edit_is_the_model_on_edited_input_and_noise_cancels() {
     with_oracle(|model, fitted| {
         let (cells, gene): (Vec<usize>, _) =
-            ((0..40).collect(), fitted.features.find("Tf4").unwrap());
-        let before = joined(&model.observe(&fitted.data.inputs(&cells)).unwrap().velocities);
+            ((0..40).collect(), fitted.features().find("Tf4").unwrap());
+        let before = joined(&model.observe(&fitted.data().inputs(&cells)).unwrap().velocities);
         for (level, only) in [
             (Level::Dose(0.5), None),
             (Level::Quantile(0.9), Some(Kind::Motif)),
@@ -124,7 +122,7 @@ fn every_kind_of_edit_is_the_model_on_edited_input_and_noise_cancels() {
         ] {
             let (perturbation, mut inputs) = (
                 Levels::new(fitted, level).unwrap().perturbation(&[gene, 20], only),
-                fitted.data.inputs(&cells),
+                fitted.data().inputs(&cells),
             );
             perturbation.apply(&mut inputs);
             let expected = (joined(&model.observe(&inputs).unwrap().velocities) - &before)
@@ -154,7 +152,8 @@ fn every_kind_of_edit_is_the_model_on_edited_input_and_noise_cancels() {
 
 #[test]
 fn the_trajectory_matches_and_velocities_are_the_derivatives_of_states() {
-    with_oracle(|model, Fitted { data, .. }| {
+    with_oracle(|model, fitted| {
+        let data = fitted.data();
         let path =
             generate(model, &data.inputs(&[0]), Generation { draws: 0, ..Default::default() })
                 .unwrap();

@@ -47,7 +47,7 @@ fn a_default_fit_finds_the_true_dynamics() {
     let workshop = Workshop { folder: folder.path().into(), reuse: false };
     let case = workshop.simulated(&network(Topology::Branch, 7, &[])).unwrap();
     let fit = workshop.fit(&case, Recipe::Anchored, 0).unwrap();
-    let atlas = Atlas::new(&fit.loaded.data, &fit.loaded.labels.as_ref().unwrap().1);
+    let atlas = Atlas::new(&fit.loaded.data, fit.loaded.labels.as_ref().unwrap().1.of_all_rows());
     let scores = [
         Estimate::of_fit(&fit).unwrap().against_truth(&fit.loaded).unwrap(),
         atlas.lineages(&fit.model, case.stages).unwrap(),

@@ -1,6 +1,6 @@
 use std::assert_matches;
 
-use dynavelo::core::{Groups, Matrix};
+use dynavelo::core::{Labels, Matrix};
 use dynavelo::sim::{SimError, SimSettings, Simulation, Topology, simulate};
 use ndarray::{Array1, Axis};
 
@@ -12,7 +12,8 @@ fn with_dosage(topology: Topology, gene: &str, dosage: f32) -> Simulation {
     simulate(&SimSettings { dosage: vec![(gene.into(), dosage)], ..settings(topology) }).unwrap()
 }
 
-fn share(groups: &Groups, name: &str) -> f64 {
+fn share(labels: &Labels, name: &str) -> f64 {
+    let groups = labels.of_all_rows();
     let size = groups
         .names()
         .iter()
@@ -45,7 +46,10 @@ fn each_topology_has_its_cell_types_and_fates() {
     ];
     for (topology, types, fates) in cases {
         let simulation = simulate(&settings(topology)).unwrap();
-        assert_eq!(simulation.cell_types.sizes().iter().filter(|size| **size > 45).count(), types);
+        assert_eq!(
+            simulation.cell_types.of_all_rows().sizes().iter().filter(|size| **size > 45).count(),
+            types
+        );
         assert!(fates.iter().all(|fate| share(&simulation.fates, fate) > 0.3), "{topology:?}");
     }
 }

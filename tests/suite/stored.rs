@@ -35,7 +35,8 @@ fn result_folders_of_format_1_give_their_stored_velocities_again() {
         )
         .unwrap();
         let snapshot = analysis
-            .model
+            .fitted()
+            .model()
             .observe(&analysis.loaded.data.inputs(&(0..40).collect::<Vec<_>>()))
             .unwrap();
         assert_eq!(

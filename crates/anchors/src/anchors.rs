@@ -1,5 +1,5 @@
 use dynavelo_core::random::Generator;
-use dynavelo_core::{DataError, Groups, Guide, Multiome};
+use dynavelo_core::{DataError, Groups, Guide, Labels, Multiome};
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::Serialize;
 
@@ -35,11 +35,11 @@ pub enum Cue<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hints<'a> {
     /// Donors or batches, whose offsets must not become velocities.
-    pub batches: Option<&'a Groups>,
+    pub batches: Option<&'a Labels>,
     /// Where to look for neighbours. Default: joint principal components without batch offsets.
     pub representation: Option<ArrayView2<'a, f32>>,
     /// Cell types, which the root and the transitions name.
-    pub labels: Option<&'a Groups>,
+    pub labels: Option<&'a Labels>,
     /// The type that cells start from.
     pub root: Option<&'a str>,
     /// Known changes of type.

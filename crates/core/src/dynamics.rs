@@ -23,11 +23,30 @@ pub struct Snapshot {
     pub times: Option<Vec<f32>>,
 }
 
+/// The features of one modality that a model takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// Their number.
+    pub width: usize,
+    /// Their names, if it knows them. Otherwise it takes the data's features in their order.
+    pub names: Option<Vec<String>>,
+}
+
+impl Input {
+    /// These features.
+    pub fn named(names: Vec<String>) -> Self {
+        Self { width: names.len(), names: Some(names) }
+    }
+}
+
 /// A model that gives each cell a velocity.
 ///
 /// `inputs` are cells × features for each modality, as [`Multiome::inputs`](crate::Multiome::inputs)
 /// gives them.
 pub trait Dynamics: Sync {
+    /// What it takes: RNA, then motifs if it has any.
+    fn inputs(&self) -> Vec<Input>;
+
     /// The size of the ensemble.
     fn member_count(&self) -> usize {
         1

@@ -50,6 +50,20 @@ pub enum DataError {
     AmbiguousFeature { kind: Kind, name: String },
     #[error("there is no cell type {name:?}; the labels are {present}")]
     UnknownGroup { name: String, present: Examples },
+    #[error(
+        "there is no cell or cell type {name:?}; cells have names such as {cells}, and the types are {types}"
+    )]
+    UnknownCell { name: String, cells: Examples, types: Examples },
+    #[error("these cells have no latent time, and the model has no clock; use the result of a fit")]
+    NoTimes,
+    #[error("no gene here is known to be a TF; name the genes, or take all")]
+    NoTfs,
+    #[error("the list of genes is empty")]
+    NoGenesNamed,
+    #[error(
+        "{text:?} is not an edge; write edges as \"Regulator>Target\", separated by commas, or name a table of them"
+    )]
+    EdgeSyntax { text: String },
     #[error("there is no gene {name:?}; the nearest names are {near}")]
     UnknownGene { name: String, near: Examples },
     #[error(

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::names::Genes;
-use crate::{DataError, Kind, Multiome};
+use crate::{DataError, Kind};
 
 /// The genes and then the motifs of a model, numbered through, with the genes that each motif belongs to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,18 +48,6 @@ impl Features {
         }
     }
 
-    /// For data whose motifs have their genes' names.
-    pub fn by_name(data: &Multiome) -> Self {
-        let names = data.rna().features();
-        let motifs = data.modalities()[1..].iter().flat_map(|motifs| motifs.features());
-        let motifs = motifs
-            .map(|motif| {
-                (motif.clone(), names.iter().position(|gene| *gene == motif).into_iter().collect())
-            })
-            .collect();
-        Self::new(Genes { names, ids: None }, motifs, Vec::new())
-    }
-
     /// Only these features, which are genes and then motifs.
     pub fn select(&self, features: &[usize]) -> Self {
         let (genes, motifs) =
@@ -98,6 +86,29 @@ impl Features {
     /// A feature's name.
     pub fn name(&self, feature: usize) -> &str {
         &self.all.names[feature]
+    }
+
+    /// A feature's name, after `motif:` for a motif, so that it differs from its gene's.
+    pub fn label(&self, feature: usize) -> String {
+        match self.kind(feature) {
+            Kind::Rna => self.name(feature).into(),
+            Kind::Motif => format!("motif:{}", self.name(feature)),
+        }
+    }
+
+    /// The names of several features, as in `A+B`.
+    pub fn joint_name(&self, features: &[usize]) -> String {
+        features.iter().map(|feature| self.name(*feature)).collect::<Vec<_>>().join("+")
+    }
+
+    /// The same feature among those of another sample.
+    pub fn counterpart(&self, feature: usize, other: &Self) -> Option<usize> {
+        other.get(&self.label(feature)).filter(|found| other.kind(*found) == self.kind(feature))
+    }
+
+    /// The TFs, or all genes if none is known as one.
+    pub fn tfs_or_genes(&self) -> Vec<usize> {
+        if self.tfs.is_empty() { self.of_kind(Kind::Rna).collect() } else { self.tfs.clone() }
     }
 
     /// The genes that are TFs.

@@ -3,7 +3,25 @@ use std::collections::BTreeSet;
 use crate::DataError;
 use crate::names::Examples;
 
-/// A label for each cell, such as its type.
+/// A label for each row of a matrix as it was given, such as a file's column of cell types.
+///
+/// A model may use only some rows. [`Multiome::groups_in_use`](crate::Multiome::groups_in_use) gives their labels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Labels(Groups);
+
+impl Labels {
+    /// From each row's label.
+    pub fn new<S: AsRef<str>>(labels: &[S]) -> Self {
+        Self(Groups::new(labels))
+    }
+
+    /// The groups, for work that takes every row as a cell.
+    pub fn of_all_rows(&self) -> &Groups {
+        &self.0
+    }
+}
+
+/// The group of each cell that a computation works on, such as its type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Groups {
     names: Vec<String>,

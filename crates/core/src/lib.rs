@@ -14,10 +14,12 @@
 //! ```
 
 mod advice;
+mod annotations;
 mod checks;
 pub mod derivatives;
 pub mod dynamics;
 mod error;
+pub mod example;
 mod features;
 mod fitted;
 mod groups;
@@ -30,18 +32,21 @@ mod motifs;
 mod multiome;
 pub mod names;
 pub mod parallel;
+mod paths;
 pub mod random;
+mod selection;
 pub mod simd;
 mod sparse;
 pub mod stats;
 pub mod tables;
 
 pub use advice::Advice;
+pub use annotations::Annotations;
 pub use checks::check_expression;
 pub use error::DataError;
 pub use features::Features;
 pub use fitted::{ALL, Fitted, with_total};
-pub use groups::Groups;
+pub use groups::{Groups, Labels};
 pub use guide::Guide;
 pub use kind::Kind;
 pub use matrix::{Matrix, NamedMatrix};
@@ -49,4 +54,6 @@ pub use moments::Moments;
 pub use motifs::{MotifProfile, Region};
 pub use multiome::{Modality, Multiome};
 pub use ndarray;
-pub use sparse::Csr;
+pub use paths::CellPath;
+pub use selection::{NamedEdge, Selection};
+pub use sparse::{Csr, present};

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use crate::checks::check_values;
 use crate::names::{match_cells, match_features};
-use crate::{Csr, DataError, Groups, Kind, NamedMatrix};
+use crate::{Csr, DataError, Groups, Kind, Labels, NamedMatrix};
 
 /// Checked model input: cells with expression and, optionally, motif scores.
 ///
@@ -103,9 +103,16 @@ impl Multiome {
     }
 
     /// The labels of the cells, from labels for the rows of the RNA matrix.
-    pub fn groups_in_use(&self, groups: &Groups) -> Result<Groups, DataError> {
+    pub fn groups_in_use(&self, labels: &Labels) -> Result<Groups, DataError> {
+        let groups = labels.of_all_rows();
         self.check_rows("the list of labels", groups.codes().len())?;
         Ok(groups.select(&self.rna().rows))
+    }
+
+    /// The cells' entries, from a list with one for each row of the RNA matrix.
+    pub fn in_use<T: Copy>(&self, what: &'static str, rows: &[T]) -> Result<Vec<T>, DataError> {
+        self.check_rows(what, rows.len())?;
+        Ok(self.rna().rows.iter().map(|row| rows[*row]).collect())
     }
 
     /// Uses only these features, in this order, for each modality in turn.

@@ -11,6 +11,11 @@ pub struct Csr {
     values: Vec<f32>,
 }
 
+/// Positions in the form that selections take, where an entry can also be missing.
+pub fn present(positions: impl IntoIterator<Item = usize>) -> Vec<Option<usize>> {
+    positions.into_iter().map(Some).collect()
+}
+
 impl Csr {
     /// Row `r` has the entries `starts[r]..starts[r + 1]` of `indices` and `values`.
     ///

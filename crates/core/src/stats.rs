@@ -1,5 +1,8 @@
 //! Small statistics.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use ndarray::ArrayView1;
 
 /// The mean; NaN if there are no values.
@@ -51,6 +54,18 @@ pub fn ranks(values: &[f32]) -> Vec<f64> {
         below += tied.len();
     }
     ranks
+}
+
+/// The ranks, scaled to run from 0 to 1. Latent time is this, of each cell's mean time.
+pub fn scaled_ranks(values: &[f32]) -> Vec<f32> {
+    let last = values.len().saturating_sub(1).max(1) as f64;
+    ranks(values).into_iter().map(|rank| (rank / last) as f32).collect()
+}
+
+/// The items without repeats, in order of first mention.
+pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
 /// How often a value of `first` is below one of `second`: the Mann-Whitney statistic as a share.

@@ -5,12 +5,10 @@ use std::path::{Path, PathBuf};
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
 use dynavelo_core::derivatives::Analysable;
-use dynavelo_core::names::is_known_tf;
-use dynavelo_core::{ALL, Features, Fitted, Groups};
+use dynavelo_core::{Annotations, Features, Fitted, Groups};
 use dynavelo_graph::{Spacing, scores_of_rows};
 use dynavelo_io::Axis;
 
-use dynavelo_core::names::MotifGenes;
 use serde_json::Value;
 
 use crate::any_model::AnyModel;
@@ -40,7 +38,7 @@ pub struct Analysis {
     /// Its cells.
     pub loaded: Loaded,
     /// Its model, of whatever kind.
-    pub model: Box<dyn Analysable>,
+    pub fitted: Box<Fitted<dyn Analysable>>,
     /// The model's features.
     pub features: Features,
     /// The type of each cell in use.
@@ -80,25 +78,21 @@ impl Analysis {
             AnyModel::Dynamo(model) => dynamo = Some(Box::new(model.clone())),
             AnyModel::Forecaster(_) => {}
         }
+        let fitted = model.fitted(loaded.data.clone(), &annotations(&loaded))?;
         Ok(Self {
             folder: folder.into(),
             run,
-            model: model.boxed(),
             dynamo,
-            features: features(&loaded),
-            groups: groups(&loaded)?,
+            features: fitted.features().clone(),
+            groups: fitted.groups().clone(),
+            fitted,
             loaded,
         })
     }
 
     /// What the analysis crates take.
-    pub fn fitted(&self) -> Fitted<'_> {
-        Fitted {
-            model: &*self.model,
-            data: &self.loaded.data,
-            features: &self.features,
-            groups: &self.groups,
-        }
+    pub fn fitted(&self) -> &Fitted<dyn Analysable> {
+        &self.fitted
     }
 
     /// Each cell's latent time.
@@ -127,7 +121,7 @@ impl Analysis {
     pub(crate) fn batches(&self) -> Result<Option<Groups>, Error> {
         let column = self.run["guidance"]["batch"].as_str();
         column
-            .map(|name| Ok(self.loaded.data.groups_in_use(&self.loaded.files[0].groups(name)?)?))
+            .map(|name| Ok(self.loaded.data.groups_in_use(&self.loaded.files[0].labels(name)?)?))
             .transpose()
     }
 
@@ -163,48 +157,15 @@ pub(crate) fn read_run(folder: &Path) -> Result<Value, Error> {
     }
 }
 
-pub(crate) fn features(loaded: &Loaded) -> Features {
-    let (rna, columns) = (&loaded.files[0], loaded.data.rna().columns());
-    let mut genes = rna.genes().select(columns);
-    genes.names = genes.unique_names();
-    let motifs = loaded.files.get(1).zip(loaded.data.modalities().get(1)).map(|(file, motifs)| {
-        let (lookup, tfs) = (
-            MotifGenes::new(&genes),
-            file.column(Axis::Features, "TF").map(|column| column.to_text()),
-        );
-        let motif = |column: &usize| {
-            let name = &file.names(Axis::Features)[*column];
-            let tf = tfs.as_ref().map_or(name, |tfs| &tfs[*column]);
-            (
-                name.clone(),
-                genes
-                    .names
-                    .iter()
-                    .position(|gene| gene == tf)
-                    .map_or_else(|| lookup.of(tf), |gene| vec![gene]),
-            )
-        };
-        motifs.columns().iter().map(motif).collect()
-    });
-    let marks = rna.column(Axis::Features, "is_tf").map(|column| column.to_numbers());
-    let is_tf = |gene: &usize| {
-        marks
-            .as_ref()
-            .map_or_else(|_| is_known_tf(&genes.names[*gene]), |marks| marks[columns[*gene]] > 0.0)
-    };
-    let tfs = (0..columns.len()).filter(is_tf).collect();
-    Features::new(genes, motifs.unwrap_or_default(), tfs)
-}
-
-fn groups(loaded: &Loaded) -> Result<Groups, Error> {
-    let Some((_, labels)) = &loaded.labels else {
-        return Ok(Groups::new(&vec![ALL; loaded.data.cells()]));
-    };
-    let labels = loaded.data.groups_in_use(labels)?;
-    let name = |code: &usize| match labels.names()[*code].as_str() {
-        "" => "unlabelled",
-        ALL => "all (cell type)",
-        name => name,
-    };
-    Ok(Groups::new(&labels.codes().iter().map(name).collect::<Vec<_>>()))
+pub(crate) fn annotations(loaded: &Loaded) -> Annotations {
+    let rna = &loaded.files[0];
+    let marks = rna.column(Axis::Features, "is_tf").ok();
+    let tfs = loaded.files.get(1).and_then(|file| file.column(Axis::Features, "TF").ok());
+    Annotations {
+        labels: loaded.labels.as_ref().map(|(_, labels)| labels.clone()),
+        genes: Some(rna.genes()),
+        is_tf: marks.map(|marks| marks.to_numbers().iter().map(|mark| *mark > 0.0).collect()),
+        motif_tfs: tfs.map(|tfs| tfs.to_text()),
+        ..Default::default()
+    }
 }

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
-use dynavelo_core::Multiome;
 use dynavelo_core::derivatives::Analysable;
+use dynavelo_core::{Annotations, Fitted, Multiome};
 use dynavelo_forecast::Forecaster;
 use dynavelo_model::{Estimate, Model, ModelError, Prediction, Sampling};
 use dynavelo_train::kind_of;
@@ -52,12 +52,16 @@ impl<B: Backend> AnyModel<B> {
         }
     }
 
-    pub fn boxed(self) -> Box<dyn Analysable> {
-        match self {
-            Self::DynaVelo(model) => Box::new(model),
-            Self::Dynamo(model) => Box::new(model),
-            Self::Forecaster(model) => Box::new(model),
-        }
+    pub fn fitted(
+        self,
+        data: Multiome,
+        annotations: &Annotations,
+    ) -> Result<Box<Fitted<dyn Analysable>>, Error> {
+        Ok(match self {
+            Self::DynaVelo(model) => Box::new(Fitted::new(model, data, annotations)?),
+            Self::Dynamo(model) => Box::new(Fitted::new(model, data, annotations)?),
+            Self::Forecaster(model) => Box::new(Fitted::new(model, data, annotations)?),
+        })
     }
 
     /// Selects the model's features in `data`.

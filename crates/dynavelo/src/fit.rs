@@ -191,7 +191,10 @@ pub fn fit<B: Backend>(job: &FitJob, compute: &Compute<B>, monitor: &Monitor) ->
     let label = loaded.labels.as_ref().map(|(name, _)| name);
     monitor.note(match &loaded.labels {
         Some((name, groups)) => {
-            format!("The {} groups of {name} have equal weight.", groups.names().len())
+            format!(
+                "The {} groups of {name} have equal weight.",
+                groups.of_all_rows().names().len()
+            )
         }
         None => "Without a label column, all cells have equal weight.".into(),
     });

@@ -121,15 +121,17 @@ pub fn forecast<B: Backend>(
     let label =
         job.label.clone().or(file.columns(Axis::Cells).into_iter().find(|name| name == "celltype"));
     let labels =
-        label.map(|name| Ok::<_, Error>((name.clone(), file.groups(&name)?))).transpose()?;
+        label.map(|name| Ok::<_, Error>((name.clone(), file.labels(&name)?))).transpose()?;
     let loaded = Loaded {
         data: Multiome::new(file.matrix(None)?, None)?,
         files: vec![file],
         labels,
         layer: None,
     };
-    let (genes, features) =
-        (Genes { names: pairs.genes().into(), ids: None }, crate::analysis::features(&loaded));
+    let (genes, features) = (
+        Genes { names: pairs.genes().into(), ids: None },
+        crate::analysis::annotations(&loaded).features(&loaded.data)?,
+    );
     let clamps = job
         .clamps
         .iter()

@@ -74,13 +74,13 @@ impl Guidance {
     ) -> Result<Arc<Anchors>, Error> {
         monitor.stage("Anchoring")?;
         let rna = &loaded.files[0];
-        let batches = self.batch.as_ref().map(|name| rna.groups(name)).transpose()?;
+        let batches = self.batch.as_ref().map(|name| rna.labels(name)).transpose()?;
         if let Some((name, batches)) = self.batch.as_ref().zip(batches.as_ref())
-            && 10 * batches.names().len() > loaded.data.cells()
+            && 10 * batches.of_all_rows().names().len() > loaded.data.cells()
         {
             return Err(Error::TooManyBatches {
                 column: name.clone(),
-                found: batches.names().len(),
+                found: batches.of_all_rows().names().len(),
             });
         }
         let representation = self
@@ -157,7 +157,10 @@ pub(crate) fn marked_genes(rna: &AnnData, layer: &str) -> Option<Vec<bool>> {
 /// For a model without a clock of its own: [`cell_columns`], and the anchors' order as latent time.
 pub(crate) fn timed_columns(anchors: &Anchors) -> Vec<(&'static str, Column)> {
     [
-        vec![("latent_time", Column::from(&dynavelo_model::latent_time(anchors.times())[..]))],
+        vec![(
+            "latent_time",
+            Column::from(&dynavelo_core::stats::scaled_ranks(anchors.times())[..]),
+        )],
         cell_columns(anchors),
     ]
     .concat()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dynavelo_core::names::match_cells;
-use dynavelo_core::{DataError, Groups, Kind, Multiome, NamedMatrix};
+use dynavelo_core::{DataError, Kind, Labels, Multiome, NamedMatrix};
 use dynavelo_io::{AnnData, Axis, Contents, IoError, Role, Source, sha256};
 use serde::Serialize;
 
@@ -32,7 +32,7 @@ pub struct Loaded {
     /// The cells that all of them have.
     pub data: Multiome,
     /// The label column's name, and its value for each row of the RNA file.
-    pub labels: Option<(String, Groups)>,
+    pub labels: Option<(String, Labels)>,
     /// The layer of the RNA file that holds the expression, if it is not `X`.
     pub layer: Option<String>,
 }
@@ -65,7 +65,7 @@ impl Inputs {
         let motif = motif_source
             .map(|source| open_beside(&source, Role::Motif, rna.names(Axis::Cells), scratch))
             .transpose()?;
-        let labels = match (&self.label, rna.groups(self.label.as_deref().unwrap_or(USUAL_LABEL))) {
+        let labels = match (&self.label, rna.labels(self.label.as_deref().unwrap_or(USUAL_LABEL))) {
             (None, Err(IoError::Missing { .. })) => None,
             (name, groups) => Some((name.as_deref().unwrap_or(USUAL_LABEL).into(), groups?)),
         };

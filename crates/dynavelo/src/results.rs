@@ -6,7 +6,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_anchors::Transition;
 use dynavelo_backend::Compute;
 use dynavelo_io::{Column, OutputFolder};
-use dynavelo_model::{Model, Sampling, latent_time};
+use dynavelo_model::{Model, Sampling};
 use serde_json::{Value, json};
 
 use crate::annotated::Annotated;
@@ -227,7 +227,7 @@ impl Results {
         }
         monitor.stage("Projecting arrows")?;
         let times = [
-            ("latent_time", latent_time(&means)),
+            ("latent_time", dynavelo_core::stats::scaled_ranks(&means)),
             ("latent_time_mean", means),
             ("latent_time_std", stds),
             ("latent_time_spread", spreads),
@@ -235,7 +235,7 @@ impl Results {
         let times = times.into_iter().filter(|(_, values)| !values.is_empty());
         columns.splice(0..0, times.map(|(name, values)| (name, Column::from(&values[..]))));
         let mut copies = copies.into_iter();
-        let labels = loaded.labels.as_ref().map(|(_, labels)| labels);
+        let labels = loaded.labels.as_ref().map(|(_, labels)| labels.of_all_rows());
         let quality = copies.next().expect("there is RNA").finish(
             &columns,
             (labels, transitions),

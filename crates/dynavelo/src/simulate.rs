@@ -106,14 +106,16 @@ fn contents(
     (name, column): (&str, Column),
 ) -> Result<Contents, Error> {
     let features = simulation.genes[..values.shape()[1]].to_vec();
-    let donors =
-        simulation.donors.iter().map(|donors| (Axis::Cells, "donor".into(), Column::from(donors)));
+    let donors = simulation
+        .donors
+        .iter()
+        .map(|donors| (Axis::Cells, "donor".into(), Column::from(donors.of_all_rows())));
     Ok(Contents {
         matrix: NamedMatrix::new(simulation.cells.clone(), features, values)?,
         layers: vec![("true_velocity".into(), true_velocity)],
         columns: [
-            (Axis::Cells, "celltype".into(), Column::from(&simulation.cell_types)),
-            (Axis::Cells, "fate".into(), Column::from(&simulation.fates)),
+            (Axis::Cells, "celltype".into(), Column::from(simulation.cell_types.of_all_rows())),
+            (Axis::Cells, "fate".into(), Column::from(simulation.fates.of_all_rows())),
             (Axis::Cells, "true_time".into(), Column::from(&simulation.true_time[..])),
             (Axis::Features, name.into(), column),
         ]

@@ -4,7 +4,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
 use dynavelo_core::DataError;
 use dynavelo_core::derivatives::{CellJacobian, Core, Differentiable, Factors};
-use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, RollOut, Snapshot};
+use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, Input, RollOut, Snapshot};
 use dynavelo_core::random::Generator;
 use dynavelo_ode::follow;
 use ndarray::Array2;
@@ -33,6 +33,10 @@ impl<B: Backend> Forecaster<B> {
 }
 
 impl<B: Backend> Dynamics for Forecaster<B> {
+    fn inputs(&self) -> Vec<Input> {
+        vec![Input::named(self.genes.clone())]
+    }
+
     fn member_count(&self) -> usize {
         self.members.len()
     }

@@ -25,15 +25,15 @@ pub struct Observations {
 impl Observations {
     /// Of `cells`, or an even sample if they are too many to hold. Without a `horizon`, it follows from them.
     pub fn new(
-        fitted: Fitted,
+        fitted: &Fitted,
         cells: &[usize],
         horizon: Option<f32>,
     ) -> Result<Self, DynamicsError> {
-        let width = fitted.features.count();
+        let width = fitted.features().count();
         let cells = thinned(cells, FEWEST_CELLS.max(MOST_VALUES / width));
         let [mut now, mut later] = [(); 2].map(|()| Array2::zeros((cells.len(), width)));
         let (mut states, mut squares, mut first) =
-            (Moments::new(fitted.data.rna().columns().len()), 0.0, 0);
+            (Moments::new(fitted.data().rna().columns().len()), 0.0, 0);
         let work = |inputs: Vec<Array2<f32>>, Snapshot { states, velocities, .. }| {
             (
                 joined(&inputs),

@@ -3,7 +3,7 @@
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
 use dynavelo_core::DataError;
-use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, RollOut, Snapshot};
+use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, Input, RollOut, Snapshot};
 use dynavelo_core::random::Generator;
 use dynavelo_ode::OdeError;
 use ndarray::Array2;
@@ -79,6 +79,14 @@ pub(crate) fn snapshot<B: Backend>(outputs: Outputs<B>, time: Rows<B>) -> Snapsh
 }
 
 impl<B: Backend> Dynamics for Model<B> {
+    fn inputs(&self) -> Vec<Input> {
+        let input = |(modality, width): (usize, &usize)| Input {
+            width: *width,
+            names: self.features().map(|names| names[modality].clone()),
+        };
+        self.architecture().features().iter().enumerate().map(input).collect()
+    }
+
     fn member_count(&self) -> usize {
         self.members.len()
     }

@@ -41,7 +41,7 @@ pub use model::{Member, Model};
 pub use network::{Decoded, Network, Outputs};
 pub use objective::BatchLoss;
 pub use posterior::{Draw, Posterior};
-pub use predict::{Estimate, Prediction, Sampling, latent_time};
+pub use predict::{Estimate, Prediction, Sampling};
 pub use recipes::{AnchoredWeights, PaperWeights, Plan};
 pub use steps::{Integrator, StoredSteps};
 pub use training::Training;

@@ -7,7 +7,6 @@ use dynavelo_backend::ops::Moments;
 use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
 use dynavelo_core::random::Seed;
-use dynavelo_core::stats::ranks;
 use dynavelo_ode::OdeError;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -191,10 +190,4 @@ impl<B: Backend> Member<B> {
 fn listed<B: Backend>(outputs: Outputs<B>) -> impl Iterator<Item = Rows<B>> {
     let decoded = outputs.decoded.into_iter().flat_map(|decoded| [decoded.state, decoded.velocity]);
     [outputs.latent, outputs.latent_velocity].into_iter().chain(decoded)
-}
-
-/// The rank of each cell's mean time, scaled to [0, 1].
-pub fn latent_time(mean_times: &[f32]) -> Vec<f32> {
-    let last = mean_times.len().saturating_sub(1).max(1) as f64;
-    ranks(mean_times).into_iter().map(|rank| (rank / last) as f32).collect()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::tensor::backend::Backend;
 use dynavelo_anchors::Anchors;
-use dynavelo_core::{DataError, Groups, Guide, Multiome};
+use dynavelo_core::{DataError, Guide, Labels, Multiome};
 use dynavelo_train::{Pace, TrainError, TrainSettings};
 use serde::{Deserialize, Serialize};
 
@@ -112,15 +112,15 @@ impl Default for AnchoredWeights {
 impl<B: Backend> Loss<B> {
     /// The paper's loss (equations 5 to 9).
     ///
-    /// `groups` label the rows of the RNA matrix, and give each group the same say in
+    /// `labels` give each group the same say in
     /// reconstruction. Without them each cell has the same say.
     pub fn paper(
         data: &Multiome,
         guide: Guide,
-        groups: Option<&Groups>,
+        labels: Option<&Labels>,
         weights: PaperWeights,
     ) -> Result<Self, ModelError> {
-        let mut loss = Self::reconstruction(data, groups)?
+        let mut loss = Self::reconstruction(data, labels)?
             .with(weights.velocity, GuideCosine::new(data, guide)?);
         if data.modalities().len() > 1 {
             loss = loss.with(weights.consistency, Consistency);
@@ -128,16 +128,16 @@ impl<B: Backend> Loss<B> {
         Ok(loss.with(weights.kl, StartDivergence).with(weights.kl, TimeDivergence))
     }
 
-    /// The anchored loss. `anchors` are those of `data`, and `groups` as in [`paper`](Self::paper).
+    /// The anchored loss. `anchors` are those of `data`, and `labels` as in [`paper`](Self::paper).
     pub fn anchored(
         data: &Multiome,
         anchors: &Arc<Anchors>,
-        groups: Option<&Groups>,
+        labels: Option<&Labels>,
         weights: AnchoredWeights,
     ) -> Result<Self, ModelError> {
         DataError::check_length("the list of anchors", anchors.times().len(), data.cells())?;
         let (mut loss, targets) =
-            (Self::reconstruction(data, groups)?, Targets::new(anchors.clone()));
+            (Self::reconstruction(data, labels)?, Targets::new(anchors.clone()));
         for (index, modality) in data.modalities().iter().enumerate() {
             DataError::check_length(
                 "a row of the anchors",
@@ -157,9 +157,9 @@ impl<B: Backend> Loss<B> {
             .with(weights.time, AnchoredTime(anchors.clone())))
     }
 
-    fn reconstruction(data: &Multiome, groups: Option<&Groups>) -> Result<Self, DataError> {
+    fn reconstruction(data: &Multiome, labels: Option<&Labels>) -> Result<Self, DataError> {
         (0..data.modalities().len()).try_fold(Self::default(), |loss, modality| {
-            Ok(loss.with(1.0, Reconstruction::new(data, modality, groups)?))
+            Ok(loss.with(1.0, Reconstruction::new(data, modality, labels)?))
         })
     }
 }

@@ -107,7 +107,7 @@ pub struct Levels<'a> {
 
 impl<'a> Levels<'a> {
     /// Looks through the cells.
-    pub fn new(fitted: Fitted<'a>, level: Level) -> Result<Self, PerturbError> {
+    pub fn new(fitted: &'a Fitted, level: Level) -> Result<Self, PerturbError> {
         let (what, value) = match level {
             Level::Dose(dose) => ("dose", dose),
             Level::Quantile(quantile) => ("quantile", quantile),
@@ -119,7 +119,8 @@ impl<'a> Levels<'a> {
         if !(0.0..=1.0).contains(&value) {
             return Err(PerturbError::OutOfRange { what, value });
         }
-        let Fitted { data, features, .. } = fitted;
+        let data = fitted.data();
+        let features = fitted.features();
         let mut bounds = vec![f32::MAX; features.count()];
         if let Level::Dose(_) = level {
             for cell in 0..data.cells() {

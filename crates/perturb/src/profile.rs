@@ -51,8 +51,8 @@ pub struct LeftOut {
 
 impl Profile {
     /// Runs the model over its cells.
-    pub fn new(fitted: Fitted) -> Result<Self, DynamicsError> {
-        let width = fitted.features.count();
+    pub fn new(fitted: &Fitted) -> Result<Self, DynamicsError> {
+        let width = fitted.features().count();
         let [mut states, mut residuals] = [width; 2].map(Moments::new);
         let work = |inputs: Vec<Array2<f32>>, snapshot: Snapshot| {
             let (inputs, states) = (joined(&inputs), joined(&snapshot.states));
@@ -71,7 +71,7 @@ impl Profile {
             groups.push((name, group));
         }
         Ok(Self {
-            features: fitted.features.clone(),
+            features: fitted.features().clone(),
             columns: (0..width).collect(),
             groups: with_total(groups, GroupProfile::merge),
             noise: residuals.deviations().pow2() / residuals.count as f32,

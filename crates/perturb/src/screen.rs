@@ -67,7 +67,7 @@ impl Effects {
 
 /// Applies perturbations to a model's cells. A cell that an edit leaves as it is costs nothing.
 pub struct Screen<'a> {
-    fitted: Fitted<'a>,
+    fitted: &'a Fitted,
     draws: Draws,
     /// For each member.
     encoders: Vec<Option<Vec<Array2<f32>>>>,
@@ -89,9 +89,10 @@ type Moved = (usize, Vec<f32>);
 
 impl<'a> Screen<'a> {
     /// Without `draws`, it uses the best estimates.
-    pub fn new(fitted: Fitted<'a>, draws: Option<Draws>) -> Self {
-        let encoders =
-            (0..fitted.model.member_count()).map(|member| fitted.model.encoders(member)).collect();
+    pub fn new(fitted: &'a Fitted, draws: Option<Draws>) -> Self {
+        let encoders = (0..fitted.model().member_count())
+            .map(|member| fitted.model().encoders(member))
+            .collect();
         Self {
             fitted,
             draws: draws.unwrap_or(Draws { samples: 0, seed: Seed(0) }),
@@ -178,19 +179,19 @@ impl<'a> Screen<'a> {
                 .for_each(|(after, before)| *after -= before);
             Ok(after)
         };
-        in_chunks(&(0..self.fitted.data.cells()).collect::<Vec<_>>(), self.size(), work, visit)
+        in_chunks(&(0..self.fitted.data().cells()).collect::<Vec<_>>(), self.size(), work, visit)
     }
 
     fn size(&self) -> usize {
-        self.fitted.model.chunk_cells()
+        self.fitted.model().chunk_cells()
     }
 
     fn nothing(&self, perturbation: &Perturbation) -> Effects {
-        Effects::new(self.fitted.features.count(), perturbation.edits.len())
+        Effects::new(self.fitted.features().count(), perturbation.edits.len())
     }
 
     fn baseline<'c>(&self, cells: &'c [usize]) -> Result<Baseline<'c>, DynamicsError> {
-        let inputs = self.fitted.data.inputs(cells);
+        let inputs = self.fitted.data().inputs(cells);
         let encode = |encoders: &Option<Vec<Array2<f32>>>| match encoders {
             Some(encoders) => inputs
                 .iter()
@@ -260,14 +261,14 @@ impl<'a> Screen<'a> {
                 self.draws
                     .seed
                     .numbered(member)
-                    .named(self.fitted.data.cell_name(baseline.cells[*row]))
+                    .named(self.fitted.data().cell_name(baseline.cells[*row]))
                     .generator()
             };
             let mut generators =
                 (self.draws.samples > 0).then(|| moved.iter().map(generator).collect::<Vec<_>>());
             for _ in 0..self.draws.samples.div_ceil(self.encoders.len()).max(1) {
                 let snapshot =
-                    self.fitted.model.observe_codes(member, &codes, generators.as_deref_mut())?;
+                    self.fitted.model().observe_codes(member, &codes, generators.as_deref_mut())?;
                 count += 1.0;
                 match &mut mean {
                     Some(mean) => mean.blend(&snapshot, 1.0 / count),
@@ -300,7 +301,7 @@ impl<'a> Screen<'a> {
     }
 
     fn is_chosen(&self, perturbation: &Perturbation, cell: usize) -> bool {
-        perturbation.group.is_none_or(|group| self.fitted.groups.codes()[cell] == group)
+        perturbation.group.is_none_or(|group| self.fitted.groups().codes()[cell] == group)
     }
 
     fn effects(

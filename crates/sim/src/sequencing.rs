@@ -1,7 +1,7 @@
 //! From the cells' true levels to what an experiment measures.
 
 use dynavelo_core::random::{Generator, Seed};
-use dynavelo_core::{Csr, Groups};
+use dynavelo_core::{Csr, Labels};
 use ndarray::{Array2, ArrayView1};
 use rand::RngExt;
 use rand_distr::{Poisson, StandardNormal};
@@ -37,11 +37,11 @@ pub struct Simulation {
     /// The time since each cell's path began.
     pub true_time: Vec<f32>,
     /// Each cell's type.
-    pub cell_types: Groups,
+    pub cell_types: Labels,
     /// The exit that each cell's path went on to take, or `none`.
-    pub fates: Groups,
+    pub fates: Labels,
     /// Each cell's donor, if there are donors.
-    pub donors: Option<Groups>,
+    pub donors: Option<Labels>,
     /// The true network.
     pub edges: Vec<Edge>,
 }
@@ -120,9 +120,9 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
         true_velocity,
         true_motif_velocity,
         true_time,
-        cell_types: Groups::new(&cell_types),
-        fates: Groups::new(&fates),
-        donors: (settings.donors > 0).then(|| Groups::new(&donor_names)),
+        cell_types: Labels::new(&cell_types),
+        fates: Labels::new(&fates),
+        donors: (settings.donors > 0).then(|| Labels::new(&donor_names)),
         edges: network.edges(),
     })
 }

@@ -22,8 +22,8 @@ pub struct Landscape {
 
 impl Landscape {
     /// Runs the model over its cells.
-    pub fn new(fitted: Fitted, modality: usize) -> Result<Self, DynamicsError> {
-        let mut states = Array2::zeros((0, fitted.data.modalities()[modality].columns().len()));
+    pub fn new(fitted: &Fitted, modality: usize) -> Result<Self, DynamicsError> {
+        let mut states = Array2::zeros((0, fitted.data().modalities()[modality].columns().len()));
         let state = |_, mut snapshot: Snapshot| snapshot.states.remove(modality);
         fitted.observe(&fitted.some_cells(CELLS_FOR_AXES), state, |_, rows| {
             states.append(Axis(0), rows.view()).expect("of one width")
@@ -36,7 +36,7 @@ impl Landscape {
                 snapshot.velocities[modality].dot(&pca.axes),
             ]
         };
-        fitted.observe(&(0..fitted.data.cells()).collect::<Vec<_>>(), work, |_, parts| {
+        fitted.observe(&(0..fitted.data().cells()).collect::<Vec<_>>(), work, |_, parts| {
             all.iter_mut()
                 .zip(parts)
                 .for_each(|(all, part)| all.append(Axis(0), part.view()).expect("of one width"));

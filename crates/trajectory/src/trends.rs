@@ -75,10 +75,10 @@ pub struct Trends {
 
 impl Trends {
     /// `times` has an entry for every cell, on the path or not.
-    pub fn new(fitted: Fitted, cells: &[usize], times: &[f32]) -> Result<Self, TrajectoryError> {
+    pub fn new(fitted: &Fitted, cells: &[usize], times: &[f32]) -> Result<Self, TrajectoryError> {
         let smoother =
             TimeSmoother::new(&cells.iter().map(|cell| times[*cell]).collect::<Vec<_>>())?;
-        let (width, groups) = (fitted.features.count(), fitted.groups.names().len());
+        let (width, groups) = (fitted.features().count(), fitted.groups().names().len());
         let (mut sums, mut moments, mut first) =
             (Array2::zeros((POINTS, 2 * width)), Moments::new(width), 0);
         let work = |inputs: Vec<Array2<f32>>, snapshot: Snapshot| {
@@ -91,7 +91,7 @@ impl Trends {
             first += cells.len();
         })?;
         let members = Array2::from_shape_fn((cells.len(), groups), |(at, group)| {
-            f32::from(fitted.groups.codes()[cells[at]] == group)
+            f32::from(fitted.groups().codes()[cells[at]] == group)
         });
         let commonest = |shares: ndarray::ArrayView1<f32>| {
             (0..groups).max_by(|a, b| shares[*a].total_cmp(&shares[*b])).unwrap_or(0)

@@ -4,7 +4,7 @@ use std::path::Path;
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
 use dynavelo_core::derivatives::{CellJacobian, Core, Differentiable, Factors};
-use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, RollOut, Snapshot};
+use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, Input, RollOut, Snapshot};
 use dynavelo_core::random::{Generator, Seed};
 use dynavelo_core::stats::{cosine, mean, thinned};
 use dynavelo_core::{DataError, Multiome};
@@ -197,6 +197,10 @@ fn centres(points: &Array2<f64>, velocities: &Array2<f64>, random: &mut Generato
 }
 
 impl<B: Backend> Dynamics for Dynamo<B> {
+    fn inputs(&self) -> Vec<Input> {
+        vec![Input::named(self.genes.clone())]
+    }
+
     fn observe_member(&self, _: usize, inputs: &[Array2<f32>]) -> Result<Snapshot, DynamicsError> {
         Ok(self.snapshot(&self.place(inputs)?, None))
     }

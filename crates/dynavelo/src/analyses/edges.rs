@@ -46,7 +46,7 @@ pub fn edges(analysis: &Analysis, job: &EdgesJob, monitor: &Monitor) -> Result<(
         [(); 2].map(|()| Array2::<f32>::zeros((data.cells(), targets.len())));
     let (all, block): (Vec<usize>, _) =
         ((0..data.cells()).collect(), Block { regulators: &regulators, targets: &targets });
-    Jacobians::new(&*analysis.model, data).per_cell(
+    Jacobians::new(analysis.fitted().model(), data).per_cell(
         &all,
         block,
         |block| block.diag().to_owned(),

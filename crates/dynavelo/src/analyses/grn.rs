@@ -163,7 +163,7 @@ pub fn grn(analysis: &Analysis, job: &GrnJob, monitor: &Monitor) -> Result<(), E
         ROW_BYTES * rows.min(MOST_ROWS) as f64 + 4.0 * edges as f64 * matrices as f64,
     )?;
 
-    let jacobians = Jacobians::new(&*analysis.model, &analysis.loaded.data);
+    let jacobians = Jacobians::new(analysis.fitted().model(), &analysis.loaded.data);
     if job.per_cell {
         monitor.stage("Jacobians of each cell")?;
         write_cells(&tables.companion(ENDINGS[1]), analysis, &jacobians, block, monitor)?;
@@ -187,7 +187,7 @@ pub fn grn(analysis: &Analysis, job: &GrnJob, monitor: &Monitor) -> Result<(), E
 
     let optional = [
         (detailed.is_some(), ",magnitude,cells_agreeing"),
-        (analysis.model.member_count() > 1, ",members_agreeing"),
+        (analysis.fitted().model().member_count() > 1, ",members_agreeing"),
         (levels.is_some(), ",knockout"),
     ];
     let optional: String =

@@ -155,7 +155,7 @@ pub fn perturb(
         (ResponseKind::Model, _) => None,
         (ResponseKind::Dynamo(variant), Some(field)) => Some(field.response(variant)),
         (ResponseKind::Dynamo(Variant::JDeltaX), None) => {
-            Some(Box::new(Linear::new(&*analysis.model)))
+            Some(Box::new(Linear::new(analysis.fitted().model())))
         }
         _ => {
             return Err(Error::Settings(
@@ -190,7 +190,7 @@ pub fn perturb(
     let values = groups.len() * features.count();
     let most = (MOST_ROWS / all_targets.len()).clamp(1, values);
     let arrays = usize::from(most < values) * LAYERS.len() * groups.len()
-        + usize::from(job.per_cell) * 2 * fitted.data.cells();
+        + usize::from(job.per_cell) * 2 * fitted.data().cells();
     folder.check_room(
         targets.len() as f64 * (ROW_BYTES * most as f64 + 4.0 * (arrays * features.count()) as f64),
     )?;

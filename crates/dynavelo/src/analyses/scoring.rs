@@ -89,6 +89,6 @@ pub(super) fn knockouts(
     }))
 }
 
-pub(super) fn knockout_levels(fitted: Fitted<'_>) -> Result<Levels<'_>, Error> {
+pub(super) fn knockout_levels(fitted: &Fitted) -> Result<Levels<'_>, Error> {
     Ok(Levels::new(fitted, Level::Dose(0.0))?)
 }

@@ -384,7 +384,7 @@ fn write_generated(
     }
     let layers =
         LAYERS.iter().map(|key| file.rows(key, features.count())).collect::<Result<Vec<_>, _>>()?;
-    let (mut times, model) = (Vec::new(), &*analysis.model);
+    let (mut times, model) = (Vec::new(), analysis.fitted().model());
     let follow = |run: &[(usize, &dynavelo_perturb::Perturbation)]| {
         let mut inputs = data.inputs(&[run[0].0]);
         run[0].1.apply(&mut inputs);

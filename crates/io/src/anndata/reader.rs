@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use dynavelo_core::names::{Examples, Genes, match_features, rows_of_cells};
-use dynavelo_core::{DataError, Groups, Guide, Kind, Matrix, NamedMatrix};
+use dynavelo_core::{DataError, Guide, Kind, Labels, Matrix, NamedMatrix};
 use ndarray::Array2;
 use tempfile::TempPath;
 
@@ -255,8 +255,8 @@ impl AnnData {
     }
 
     /// The labels in a [column](Self::cell_column). Cells without one form a group of their own.
-    pub fn groups(&self, name: &str) -> Result<Groups, IoError> {
-        Ok(Groups::new(&self.cell_column(name)?.to_text()))
+    pub fn labels(&self, name: &str) -> Result<Labels, IoError> {
+        Ok(Labels::new(&self.cell_column(name)?.to_text()))
     }
 
     /// MuData's shared annotations for this modality's cells; none for AnnData.

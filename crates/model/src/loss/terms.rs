@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host, ops};
-use dynavelo_core::{DataError, Groups, Guide, Kind, Multiome};
+use dynavelo_core::{DataError, Guide, Kind, Labels, Multiome};
 
 use super::{LossTerm, Pass, Pooled};
 use crate::beta::Beta;
@@ -20,15 +20,15 @@ pub struct Reconstruction {
 impl Reconstruction {
     const SIGMA: f64 = 0.1;
 
-    /// Weights each cell by the inverse of its group's size. `groups` label the RNA matrix's rows.
+    /// Weights each cell by the inverse of its group's size.
     pub fn new(
         data: &Multiome,
         modality: usize,
-        groups: Option<&Groups>,
+        labels: Option<&Labels>,
     ) -> Result<Self, DataError> {
         let mut weights = vec![1.0; data.cells()];
-        if let Some(groups) = groups {
-            let groups = data.groups_in_use(groups)?;
+        if let Some(labels) = labels {
+            let groups = data.groups_in_use(labels)?;
             let sizes = groups.sizes();
             weights = groups.codes().iter().map(|code| (sizes[*code] as f32).recip()).collect();
         }

@@ -1,0 +1,113 @@
+//! A model of four genes that needs no training, for trying out analyses. It also shows what the
+//! traits ask of a model of your own.
+//!
+//! Stem fades as cells age. Half of them turn on FateA, which activates Marker, and half FateB.
+
+use ndarray::{Array2, Axis, array};
+use rand::RngExt;
+
+use crate::derivatives::{CellJacobian, Core, Differentiable, Factors};
+use crate::dynamics::{Course, Dynamics, DynamicsError, Input, RollOut, Snapshot};
+use crate::random::{Generator, Seed};
+use crate::{Annotations, Fitted, Labels, Multiome, NamedMatrix};
+
+const GENES: [&str; 4] = ["Stem", "FateA", "FateB", "Marker"];
+const CELLS: usize = 300;
+
+/// Velocities that are linear in expression.
+#[derive(Clone, Copy, Debug)]
+pub struct Toy;
+
+/// The model with wild-type cells of the types `stem`, `A` and `B`.
+pub fn wild_type() -> Fitted<Toy> {
+    sample(1.0)
+}
+
+/// The model with cells that have too much FateA.
+pub fn mutant() -> Fitted<Toy> {
+    sample(3.0)
+}
+
+fn sample(dose: f32) -> Fitted<Toy> {
+    let (data, labels) = cells(dose);
+    let annotations = Annotations { labels: Some(labels), ..Default::default() };
+    Fitted::new(Toy, data, &annotations).expect("the cells have the model's genes")
+}
+
+/// 300 cells and their types. `dose` multiplies FateA.
+pub fn cells(dose: f32) -> (Multiome, Labels) {
+    let mut random = Seed(0).generator();
+    let mut values = Array2::zeros((CELLS, GENES.len()));
+    let mut labels = Vec::new();
+    for (cell, mut row) in values.rows_mut().into_iter().enumerate() {
+        let time = cell as f32 / CELLS as f32;
+        let commitment = 2.0 * (3.0 * (time - 1.0)).exp() * random.random_range(0.9..1.1);
+        let (fate, a, b) = match cell % 2 {
+            0 => ("A", dose * commitment, 0.0),
+            _ => ("B", 0.0, commitment),
+        };
+        row.assign(&array![2.0 * (1.0 - time), a, b, a / 2.0 + random.random_range(0.0..0.5)]);
+        labels.push(if time < 0.5 { "stem" } else { fate });
+    }
+    let names = (0..CELLS).map(|cell| format!("cell{cell}")).collect();
+    let matrix = NamedMatrix::new(names, GENES.map(String::from).into(), values.into());
+    let data = matrix.and_then(|matrix| Multiome::new(matrix, None));
+    (data.expect("the values are like log expression"), Labels::new(&labels))
+}
+
+/// Regulators × targets.
+fn slopes() -> Array2<f32> {
+    array![[0.0, 0.0, 0.0, 0.0], [0.0, 3.0, 0.0, 1.5], [0.0, 0.0, 3.0, 0.0], [0.0, 0.0, 0.0, 0.0]]
+}
+
+fn snapshot(states: &Array2<f32>) -> Snapshot {
+    let velocities = states.dot(&slopes()) + array![-2.0, 0.0, 0.0, 0.0];
+    let times = states.index_axis(Axis(1), 0).iter().map(|stem| 1.0 - stem / 2.0).collect();
+    Snapshot { states: vec![states.clone()], velocities: vec![velocities], times: Some(times) }
+}
+
+impl Dynamics for Toy {
+    fn inputs(&self) -> Vec<Input> {
+        vec![Input::named(GENES.map(String::from).into())]
+    }
+
+    fn observe_member(&self, _: usize, inputs: &[Array2<f32>]) -> Result<Snapshot, DynamicsError> {
+        Ok(snapshot(&inputs[0]))
+    }
+}
+
+impl Differentiable for Toy {
+    fn factors(&self, _: usize) -> Factors {
+        Factors { regulators: Array2::eye(GENES.len()), targets: Array2::eye(GENES.len()) }
+    }
+
+    fn jacobians(
+        &self,
+        _: usize,
+        inputs: &[Array2<f32>],
+    ) -> Result<Vec<CellJacobian>, DynamicsError> {
+        let jacobian = CellJacobian { core: Core::Dense(slopes()), silent: Vec::new() };
+        Ok(vec![jacobian; inputs[0].nrows()])
+    }
+}
+
+impl RollOut for Toy {
+    /// By one Euler step to each point.
+    fn roll_out(
+        &self,
+        _: usize,
+        inputs: &[Array2<f32>],
+        (course, points): (Course, usize),
+        _: Option<&mut [Generator]>,
+        visit: &mut dyn FnMut(Snapshot),
+    ) -> Result<(), DynamicsError> {
+        let step = course.length() / (points - 1).max(1) as f32;
+        let mut states = inputs[0].clone();
+        for _ in 0..points {
+            let now = snapshot(&states);
+            states.scaled_add(step, &now.velocities[0]);
+            visit(now);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+use crate::stats::distinct;
+use crate::{DataError, Groups};
+
+/// Cell types in the order in which cells pass through them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CellPath {
+    /// Its name in results.
+    pub name: String,
+    /// The types, by their numbers among the [`Groups`].
+    pub types: Vec<usize>,
+}
+
+impl CellPath {
+    /// Named after its types.
+    pub fn new(groups: &Groups, types: Vec<usize>) -> Self {
+        let names: Vec<&str> = types.iter().map(|group| groups.names()[*group].as_str()).collect();
+        Self { name: names.join(" > "), types }
+    }
+
+    /// From `A > B > C`, or `NAME=A > B > C`.
+    pub fn parse(groups: &Groups, text: &str) -> Result<Self, DataError> {
+        match groups.find_all(text) {
+            Err(_) if let Some((name, types)) = text.split_once('=') => {
+                Ok(Self { name: name.trim().into(), types: groups.find_all(types)? })
+            }
+            types => Ok(Self::new(groups, types?)),
+        }
+    }
+}
+
+impl Groups {
+    /// The groups in a list, with `>` or commas between their names.
+    pub fn find_all(&self, text: &str) -> Result<Vec<usize>, DataError> {
+        if let Ok(group) = self.find(text) {
+            return Ok(vec![group]);
+        }
+        let find = |name: &str| self.find(name.trim());
+        // A name may itself have one of the separators, so the strictest reading comes first.
+        let split_at = |separator| text.split(separator).map(find).collect::<Result<Vec<_>, _>>();
+        let loosely = || text.replace("->", ">").split(['>', ',', '→']).map(find).collect();
+        Ok(distinct(split_at(" > ").or_else(|_| split_at(",")).or_else(|_| loosely())?))
+    }
+}
