@@ -16,6 +16,19 @@ pub struct Block<'a> {
 }
 
 /// The Jacobians of a model in some cells. An ensemble's is the mean of its members'.
+///
+/// ```
+/// use dynavelo_grn::core::example;
+/// use dynavelo_grn::{Block, Jacobians};
+///
+/// let fitted = example::wild_type();
+/// let jacobians = Jacobians::new(fitted.model(), fitted.data());
+/// let sum = jacobians.sum(&fitted.all_cells(), None)?;
+/// // The velocity of Marker, by FateA.
+/// let (mean, _) = jacobians.mean(&sum, Block { regulators: &[1], targets: &[3] });
+/// assert!((mean[[0, 0]] - 1.5).abs() < 1e-5);
+/// # Ok::<(), dynavelo_grn::GrnError>(())
+/// ```
 pub struct Jacobians<'a> {
     model: &'a dyn Differentiable,
     data: &'a Multiome,
@@ -42,6 +55,15 @@ pub struct Detail {
     pub positive: Array2<f32>,
     /// The cells in which it is negative.
     pub negative: Array2<f32>,
+}
+
+/// How some edges vary between cells.
+#[derive(Clone, Debug)]
+pub struct Spread {
+    /// The sum of their magnitudes.
+    pub magnitude: Array2<f32>,
+    /// The cells in which they have the sign of their mean.
+    pub agreeing: Array2<f32>,
 }
 
 /// One member's factors, cut to a block.
@@ -153,7 +175,7 @@ impl<'a> Jacobians<'a> {
             .inspect(|member| signs.add_cell(member))
             .reduce(|sum, member| sum + member)
             .expect("there are members");
-        let [_, agreeing] = signs.of_rows(0, &mean);
+        let agreeing = signs.of_rows(0, &mean).agreeing;
         (mean, Some(agreeing / self.factors.len() as f32))
     }
 
@@ -237,15 +259,16 @@ impl Detail {
         self.negative += &other.negative;
     }
 
-    /// For the rows from `first` on that have this `mean`: the sum of magnitudes, and the cells that agree in sign.
-    pub fn of_rows(&self, first: usize, mean: &Array2<f32>) -> [Array2<f32>; 2] {
+    /// For the rows from `first` on, which have this `mean`.
+    pub fn of_rows(&self, first: usize, mean: &Array2<f32>) -> Spread {
         let rows = ndarray::s![first..first + mean.nrows(), ..];
         let signs = Zip::from(mean).and(self.positive.slice(rows)).and(self.negative.slice(rows));
-        [
-            self.magnitude.slice(rows).to_owned(),
-            signs.map_collect(
-                |mean, positive, negative| if *mean > 0.0 { *positive } else { *negative },
-            ),
-        ]
+        let with_its_sign = |mean: &f32, positive: &f32, negative: &f32| {
+            if *mean > 0.0 { *positive } else { *negative }
+        };
+        Spread {
+            magnitude: self.magnitude.slice(rows).to_owned(),
+            agreeing: signs.map_collect(with_its_sign),
+        }
     }
 }

@@ -1,17 +1,35 @@
 //! Gene regulatory networks from a model of cell dynamics.
 //!
-//! [`Jacobians`] gives the model's exact derivatives (equations 14 to 16), per cell and summed over
-//! groups. [`Regression`] gives the ranking that does best against known networks. Matrices are
-//! regulators × targets, and features are numbered as [`Features`](dynavelo_core::Features) does.
-//! docs/grn.md has the methods.
+//! | To | Use |
+//! |---|---|
+//! | Get each cell type's network | [`networks`], or [`Inference`] for one too large to hold |
+//! | Find the edges that differ between two samples | [`network_changes`] |
+//! | Get the model's exact derivatives (equations 14 to 16) | [`Jacobians`] |
+//! | Work with the regression behind the default score | [`Scales`], [`Regression`] |
+//!
+//! Matrices are regulators × targets, and features are numbered as
+//! [`Features`](dynavelo_core::Features) does. docs/grn.md has the methods.
 
 mod changes;
+mod comparison;
+mod error;
+mod inference;
 mod jacobian;
+mod network;
 mod observations;
 mod regression;
+mod scales;
+mod scope;
+mod tally;
 
 pub use changes::Change;
+pub use comparison::{ChangedEdge, GroupChanges, network_changes};
 pub use dynavelo_core as core;
-pub use jacobian::{Block, Detail, JacobianSum, Jacobians};
+pub use error::GrnError;
+pub use inference::{Finding, Inference, Knockouts, NetworkSettings, Score, ScoredBlock, networks};
+pub use jacobian::{Block, Detail, JacobianSum, Jacobians, Spread};
+pub use network::{Edge, Hub, Network};
 pub use observations::Observations;
 pub use regression::Regression;
+pub use scales::Scales;
+pub use scope::Scope;

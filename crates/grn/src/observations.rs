@@ -1,7 +1,7 @@
 use dynavelo_core::dynamics::{DynamicsError, Snapshot, joined};
 use dynavelo_core::stats::thinned;
 use dynavelo_core::{Fitted, Groups, Moments};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array2, Axis, s};
 
 /// The horizon is the time in which a cell of usual speed covers this share of the spread of all cells.
 const REACH: f32 = 0.8;
@@ -63,10 +63,5 @@ impl Observations {
                 rows.iter().for_each(|row| values.row_mut(*row).scaled_add(-1.0, &mean));
             }
         }
-    }
-
-    /// Each feature's standard deviation, now and later.
-    pub fn deviations(&self) -> [Array1<f32>; 2] {
-        [&self.now, &self.later].map(|values| Moments::of(values.view()).deviations())
     }
 }

@@ -16,6 +16,19 @@ const FEWEST_TFS: usize = 10;
 ///
 /// A ridge regression of each feature's later value on the TFs' RNA and motifs, leaving out its own.
 /// Any other gene gets the coefficient that it would have if it alone were added.
+///
+/// ```
+/// use dynavelo_grn::core::{Moments, example};
+/// use dynavelo_grn::{Observations, Regression};
+///
+/// let fitted = example::wild_type();
+/// let Observations { now, later, .. } = Observations::new(&fitted, &fitted.all_cells(), None)?;
+/// let units = Moments::of(now.view()).deviations();
+/// let regression = Regression::new(fitted.features(), now, later, &units);
+/// // Raising FateA raises Marker.
+/// assert!(regression.responses(&[(1, &[1])])[[0, 3]] > 0.3);
+/// # Ok::<(), dynavelo_grn::GrnError>(())
+/// ```
 pub struct Regression<'a> {
     features: &'a Features,
     predictors: Vec<usize>,
@@ -37,7 +50,8 @@ impl<'a> Regression<'a> {
     /// standard deviations, which a part of the cells takes from the whole.
     pub fn new(
         features: &'a Features,
-        [mut now, mut later]: [Array2<f32>; 2],
+        mut now: Array2<f32>,
+        mut later: Array2<f32>,
         units: &Array1<f32>,
     ) -> Self {
         let weights = inverse(units);

@@ -229,7 +229,7 @@ impl<'a> Pool<'a> {
             picked
         };
         let regression =
-            Regression::new(self.features, [pick(&self.now), pick(&self.later)], &self.units);
+            Regression::new(self.features, pick(&self.now), pick(&self.later), &self.units);
         let sources: Vec<_> = self
             .candidates
             .iter()

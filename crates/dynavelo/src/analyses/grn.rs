@@ -244,7 +244,10 @@ pub fn grn(analysis: &Analysis, job: &GrnJob, monitor: &Monitor) -> Result<(), E
             let detail = sum
                 .detail
                 .iter()
-                .flat_map(|detail| detail.of_rows(first, &jacobian))
+                .flat_map(|detail| {
+                    let spread = detail.of_rows(first, &jacobian);
+                    [spread.magnitude, spread.agreeing]
+                })
                 .map(|sums| sums / sum.cells as f32);
             let extras: Vec<Array2<f32>> = detail.chain(members).chain(knockout).collect();
             for (row, regulator) in some.iter().enumerate() {

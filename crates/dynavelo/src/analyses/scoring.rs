@@ -28,13 +28,19 @@ impl<'a> Scales<'a> {
             .map(|feature| moves.mean_square(feature).sqrt() as f32 / all.horizon)
             .collect();
         batches.iter().for_each(|batches| all.centre_within(batches));
-        Ok(Self { analysis, batches, horizon: all.horizon, units: all.deviations(), speeds })
+        Ok(Self {
+            analysis,
+            batches,
+            horizon: all.horizon,
+            units: [&all.now, &all.later].map(|values| Moments::of(values.view()).deviations()),
+            speeds,
+        })
     }
 
     pub fn regression(&self, cells: &[usize]) -> Result<Regression<'a>, Error> {
         let mut own = Observations::new(self.analysis.fitted(), cells, Some(self.horizon))?;
         self.batches.iter().for_each(|batches| own.centre_within(batches));
-        Ok(Regression::new(&self.analysis.features, [own.now, own.later], &self.units[0]))
+        Ok(Regression::new(&self.analysis.features, own.now, own.later, &self.units[0]))
     }
 
     pub fn effects(
