@@ -10,6 +10,16 @@ const MOST_ITERATIONS: usize = 3000;
 /// Cells × terminal states: the chance that a walk over `transitions` reaches each before any other.
 ///
 /// A state is a list of cells. A row sums to less than one where a walk can miss them all.
+///
+/// ```
+/// use dynavelo_trajectory::core::Csr;
+///
+/// // The middle cell steps to the right three times as often as to the left.
+/// let steps = [vec![(0, 1.0)], vec![(0, 0.25), (2, 0.75)], vec![(2, 1.0)]];
+/// let chances = dynavelo_trajectory::fate_probabilities(&Csr::from_rows(3, steps), &[vec![0], vec![2]])?;
+/// assert_eq!(chances.row(1).to_vec(), [0.25, 0.75]);
+/// # Ok::<(), dynavelo_trajectory::TrajectoryError>(())
+/// ```
 pub fn fate_probabilities(
     transitions: &Csr,
     terminal: &[Vec<usize>],

@@ -80,12 +80,7 @@ pub fn drivers(features: &Features, path: &Trends, sisters: &[&Trends]) -> Vec<D
             switch_order: None,
         }
     };
-    let genes: Vec<usize> = if features.tfs().is_empty() {
-        features.of_kind(Kind::Rna).collect()
-    } else {
-        features.tfs().into()
-    };
-    let mut drivers: Vec<Driver> = genes.iter().map(driver).collect();
+    let mut drivers: Vec<Driver> = features.tfs_or_genes().iter().map(driver).collect();
     drivers.sort_by(|a, b| a.switch.total_cmp(&b.switch));
     let switching = drivers.iter_mut().filter(|driver| driver.trend.abs() >= 1.0);
     switching.zip(1..).for_each(|(driver, place)| driver.switch_order = Some(place));

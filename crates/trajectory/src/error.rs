@@ -4,6 +4,10 @@
 #[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum TrajectoryError {
     #[error(transparent)]
+    Data(#[from] dynavelo_core::DataError),
+    #[error(transparent)]
+    Cancelled(#[from] dynavelo_core::monitor::Cancelled),
+    #[error(transparent)]
     Dynamics(#[from] dynavelo_core::dynamics::DynamicsError),
     #[error(
         "a trend needs at least {needed} cells, and this path has {found}; add cell types to it"

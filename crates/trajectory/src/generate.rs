@@ -80,6 +80,19 @@ pub struct Trajectory {
 }
 
 /// Follows `model` through a cell, whose `inputs` have one row in each modality.
+///
+/// ```
+/// use dynavelo_trajectory::core::dynamics::Course;
+/// use dynavelo_trajectory::core::example;
+/// use dynavelo_trajectory::{Generation, generate};
+///
+/// let fitted = example::wild_type();
+/// let generation = Generation { course: Course::Onward(0.5), points: 11, ..Default::default() };
+/// let path = generate(fitted.model(), &fitted.data().inputs(&[0]), generation)?;
+/// // Stem falls from 2 to 1.
+/// assert!((path.states.mean[[10, 0]] - 1.0).abs() < 1e-4);
+/// # Ok::<(), dynavelo_trajectory::TrajectoryError>(())
+/// ```
 pub fn generate(
     model: &dyn RollOut,
     inputs: &[Array2<f32>],

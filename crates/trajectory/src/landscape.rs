@@ -12,6 +12,19 @@ const NEAREST: usize = 15;
 
 /// One modality's decoded states and velocities in their principal components: small enough to
 /// make a velocity graph for each of many perturbations.
+///
+/// ```
+/// use dynavelo_trajectory::Landscape;
+/// use dynavelo_trajectory::core::example;
+///
+/// let fitted = example::wild_type();
+/// let landscape = Landscape::new(&fitted, 0)?;
+/// let expression = fitted.data().inputs(&fitted.all_cells()).remove(0);
+/// // With expression as the embedding, a cell's arrow points to less Stem.
+/// let arrows = landscape.graph(&landscape.velocities).project(expression.view());
+/// assert!(arrows[[100, 0]] < 0.0);
+/// # Ok::<(), dynavelo_trajectory::TrajectoryError>(())
+/// ```
 pub struct Landscape {
     pca: Pca,
     places: Array2<f32>,

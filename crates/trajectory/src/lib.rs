@@ -2,27 +2,35 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Follow the model through a cell (equations 10 to 13) | [`generate`] |
-//! | See features along latent time, and the TFs that drive a fate | [`Trends`], [`drivers`] |
+//! | Find terminal states, fate probabilities and paths | [`Fates`] |
+//! | See features along a path, and the TFs that drive its fate | [`trends_along`] |
+//! | Compare those trends with another sample's | [`trend_differences`] |
+//! | Follow the model through a cell (equations 10 to 13) | [`generate`], with [`named_cells`] or [`late_cells`] |
 //! | Get arrows and transitions from any velocities | [`Landscape`] |
-//! | Find terminal states and fate probabilities | [`Lineages`], [`fate_probabilities`] |
+//! | Get fate probabilities from any transitions | [`fate_probabilities`] |
 //!
 //! docs/trajectory.md has the methods.
 
+mod absorption;
 mod drivers;
 mod error;
 mod fates;
 mod generate;
 mod landscape;
 mod lineages;
+mod paths;
+mod starts;
 mod trends;
 
+pub use absorption::fate_probabilities;
 pub use drivers::{Driver, drivers};
 pub use dynavelo_core as core;
 pub use dynavelo_graph as graph;
 pub use error::TrajectoryError;
-pub use fates::fate_probabilities;
+pub use fates::{Fates, GroupFates};
 pub use generate::{Curve, Generation, Trajectory, generate};
 pub use landscape::Landscape;
 pub use lineages::Lineages;
+pub use paths::{PathTrends, trend_differences, trends_along};
+pub use starts::{late_cells, named_cells};
 pub use trends::{TimeSmoother, Trends};

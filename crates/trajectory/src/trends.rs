@@ -6,7 +6,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use crate::TrajectoryError;
 
 const POINTS: usize = 51;
-const FEWEST_CELLS: usize = 10;
+/// A path needs this many cells for a trend.
+pub(crate) const FEWEST_CELLS: usize = 10;
 /// The kernel's standard deviation, as a share of a path's cells, and at least as a number of them.
 const WIDTH: f64 = 0.05;
 const FEWEST_IN_WIDTH: f64 = 15.0;
