@@ -15,6 +15,11 @@ impl Labels {
         Self(Groups::new(labels))
     }
 
+    /// The labels of these rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self(self.0.select(rows))
+    }
+
     /// The groups, for work that takes every row as a cell.
     pub fn of_all_rows(&self) -> &Groups {
         &self.0

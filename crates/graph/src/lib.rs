@@ -14,6 +14,8 @@
 //! assert!(graph.project(state.view())[[25, 2]] > 0.0);
 //! ```
 
+mod collector;
+mod geometry;
 mod neighbours;
 mod pca;
 mod quality;
@@ -22,7 +24,12 @@ mod smoothing;
 mod umap;
 mod velocity;
 
+pub use collector::VelocityCollector;
 pub use dynavelo_core as core;
+pub use geometry::{
+    COMPONENTS, Embedding, Geometry, NEIGHBOURS, StoredGeometry, StoredNeighbours, layout,
+    usual_components,
+};
 pub use neighbours::Neighbours;
 pub use pca::{Centring, Pca, principal_components, scores_of_rows};
 pub use quality::{coherence, cross_boundary_direction};
