@@ -1,5 +1,7 @@
 //! From count matrices to DynaVelo's input, as the paper's Methods describe.
 //!
+//! [`Sample::new`] and [`prepare`] do all of it, in memory. Each step can also be used alone.
+//!
 //! | Step | Use |
 //! |---|---|
 //! | Quality control | [`Thresholds::apply`] |
@@ -11,11 +13,19 @@
 //! | One motif per TF | [`choose_motifs`] |
 
 mod chromvar;
+mod counts;
 mod error;
+mod genes;
+mod guide;
+mod input;
 mod motif_choice;
+mod motifs;
 mod normalise;
+mod preparation;
 mod quality;
+mod sample;
 mod scan;
+mod settings;
 mod variable;
 mod velocity;
 
@@ -23,9 +33,15 @@ pub use chromvar::{Deviations, chromvar};
 pub use dynavelo_core as core;
 pub use dynavelo_graph as graph;
 pub use error::PrepError;
+pub use guide::{GuideVelocity, Velocities};
+pub use input::{Accessibility, SampleInput, SplicingInput};
 pub use motif_choice::{Outcome, choose_motifs};
+pub use motifs::{MotifFate, MotifList, MotifReference, PeakGc, PeakScores, PreparedMotifs, Sites};
 pub use normalise::{log_normalise, lsi, median_total, scale_rows};
+pub use preparation::{Kept, Prepared, PreparedSample, prepare};
 pub use quality::{Quality, Thresholds};
+pub use sample::Sample;
 pub use scan::{gc_share, scan};
+pub use settings::PrepSettings;
 pub use variable::variable_genes;
 pub use velocity::{Kinetics, Splicing, VelocityModel};

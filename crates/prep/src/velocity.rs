@@ -4,7 +4,7 @@ use dynavelo_core::stats::percentile;
 use dynavelo_core::{Csr, vectorised};
 use dynavelo_graph::Smoother;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::PrepError;
 
@@ -18,10 +18,11 @@ const LANES: usize = 16;
 const STRIP: usize = 256;
 
 /// How a gene's steady-state ratio is estimated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum VelocityModel {
     /// From first moments, in the most extreme cells.
+    #[serde(alias = "deterministic")]
     SteadyState,
     /// From first and second moments.
     #[default]

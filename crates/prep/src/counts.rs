@@ -1,0 +1,64 @@
+//! Spliced and unspliced counts in the cells of a sample.
+
+use dynavelo_core::names::Genes;
+use dynavelo_core::{Csr, present};
+
+use crate::{PrepError, SplicingInput};
+
+pub(crate) struct SplicingCounts {
+    pub origin: String,
+    /// The input's row for each cell.
+    pub rows: Vec<Option<usize>>,
+    /// The input's columns, unless they are those of the RNA matrix.
+    pub genes: Option<Genes>,
+    pub spliced: Form,
+    pub unspliced: Form,
+}
+
+/// One form of the RNA, in all the input's columns.
+pub(crate) struct Form {
+    pub values: Csr,
+    /// Each cell's total, unless the values are scaled already.
+    pub totals: Option<Vec<f32>>,
+}
+
+impl SplicingCounts {
+    /// `rna_origin` and `rna_is_counts` describe the RNA matrix.
+    pub fn new(
+        input: SplicingInput,
+        rows: Vec<Option<usize>>,
+        rna_origin: &str,
+        rna_is_counts: bool,
+    ) -> Result<Self, PrepError> {
+        let (origin, genes, counts) = match input {
+            SplicingInput::Layers(counts) => (rna_origin.into(), None, counts),
+            SplicingInput::Apart { origin, genes, counts, .. } => (origin, Some(genes), counts),
+        };
+        // Only the layers of a processed matrix can hold scaled values.
+        let may_be_scaled = genes.is_none() && !rna_is_counts;
+        let form = |values, what| {
+            Form::new(values, &rows, may_be_scaled)
+                .ok_or(PrepError::BadCounts { what })
+                .map_err(PrepError::about(&origin))
+        };
+        let spliced = form(counts.spliced, "layer spliced")?;
+        let unspliced = form(counts.unspliced, "layer unspliced")?;
+        Ok(Self { origin, rows, genes, spliced, unspliced })
+    }
+}
+
+impl Form {
+    /// `None` if a value is negative or not finite.
+    fn new(whole: Csr, rows: &[Option<usize>], may_be_scaled: bool) -> Option<Self> {
+        let (_, _, stored) = whole.parts();
+        if !stored.iter().all(|value| value.is_finite() && *value >= 0.0) {
+            return None;
+        }
+        // A few fractions are counts of ambiguous reads.
+        let fractions = stored.iter().filter(|value| **value != (**value as i64) as f32).count();
+        let is_scaled = may_be_scaled && 2 * fractions >= stored.len();
+        let columns = present(0..whole.shape()[1]);
+        let values = whole.into_selection(rows, &columns);
+        Some(Self { totals: (!is_scaled).then(|| values.row_sums()), values })
+    }
+}

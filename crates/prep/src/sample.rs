@@ -1,0 +1,272 @@
+//! One sample's cells: filtered, and matched across its inputs.
+
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::names::{Genes, rows_of_cells};
+use dynavelo_core::{Csr, DataError, NamedMatrix, check_expression, present};
+use dynavelo_graph::StoredGeometry;
+
+use crate::counts::SplicingCounts;
+use crate::{Accessibility, PrepError, PrepSettings, SampleInput, SplicingInput};
+
+const FEWEST_CELLS: usize = 3;
+
+/// A sample that holds only the cells that it keeps, so that its inputs need not stay in memory.
+pub struct Sample {
+    /// Its name and a colon, to begin a note with; empty if it has no name.
+    pub(crate) prefix: String,
+    pub(crate) origin: String,
+    /// The input's row for each cell.
+    pub(crate) rows: Vec<usize>,
+    pub(crate) cells: Vec<String>,
+    pub(crate) genes: Genes,
+    /// The genes' names in the output, which may be ids.
+    pub(crate) labels: Vec<String>,
+    /// The input's column for each gene; none for a restored one.
+    pub(crate) columns: Vec<Option<usize>>,
+    /// Counts, until all samples are normalised together.
+    pub(crate) expression: Csr,
+    /// Each cell's total, if the input has counts.
+    pub(crate) totals: Option<Vec<f32>>,
+    pub(crate) splicing: Option<SplicingCounts>,
+    pub(crate) accessibility: Option<MatchedAccessibility>,
+    /// As in the input, by its columns.
+    pub(crate) highly_variable: Option<Vec<bool>>,
+    pub(crate) guided: Option<Vec<bool>>,
+    pub(crate) geometry: StoredGeometry,
+}
+
+/// Motif scores or peaks, in those of a sample's cells that have any.
+pub(crate) struct MatchedAccessibility {
+    pub origin: String,
+    pub features: Vec<String>,
+    pub tfs: Option<Vec<String>>,
+    pub geometry: StoredGeometry,
+    /// The cells, numbered within the sample.
+    pub cells: Vec<usize>,
+    /// The input's row for each of them.
+    pub rows: Vec<usize>,
+    pub values: Csr,
+}
+
+impl Sample {
+    /// Applies quality control to counts, and matches the cells of all inputs.
+    pub fn new(
+        input: SampleInput,
+        settings: &PrepSettings,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, PrepError> {
+        input.check().map_err(PrepError::about(&input.origin))?;
+        let lacking = input.lacking(&settings.keep_genes);
+        let SampleInput { name, origin, rna, gene_columns, splicing, accessibility, .. } = input;
+        let is_counts = match check_expression(&rna) {
+            Ok(()) => false,
+            Err(DataError::RawCounts | DataError::NotLogScale(_)) => true,
+            Err(error) => return Err(PrepError::about(&origin)(PrepError::NotCounts(error))),
+        };
+        let all_cells = rna.cells().to_vec();
+        let labels = gene_columns.iter().map(|column| rna.features()[*column].clone()).collect();
+        let columns = present(gene_columns.iter().copied());
+        let all_rows = present(0..all_cells.len());
+        let mut sample = Self {
+            prefix: name.map_or(String::new(), |name| format!("{name}: ")),
+            origin,
+            rows: (0..all_cells.len()).collect(),
+            cells: all_cells,
+            genes: input.genes.select(&gene_columns),
+            labels,
+            expression: rna.into_values().into_sparse().into_selection(&all_rows, &columns),
+            columns,
+            totals: None,
+            splicing: None,
+            accessibility: None,
+            highly_variable: input.highly_variable,
+            guided: input.guided,
+            geometry: input.geometry,
+        };
+        sample.control_quality(is_counts, settings, monitor)?;
+
+        let splicing_rows = match &splicing {
+            Some(SplicingInput::Apart { origin, cells, .. }) => {
+                sample.match_with(origin, cells, is_counts, monitor)?
+            }
+            _ => all_rows,
+        };
+        let accessibility_rows = match &accessibility {
+            Some(other) => {
+                sample.match_with(&other.origin, other.matrix.cells(), is_counts, monitor)?
+            }
+            None => Vec::new(),
+        };
+        sample.drop_other_cells(is_counts)?;
+        let own = |rows: &[Option<usize>]| sample.rows.iter().map(|row| rows[*row]).collect();
+        sample.splicing = splicing
+            .map(|input| SplicingCounts::new(input, own(&splicing_rows), &sample.origin, is_counts))
+            .transpose()?;
+        sample.accessibility =
+            accessibility.map(|input| MatchedAccessibility::new(input, own(&accessibility_rows)));
+        if let Some(raw) = input.raw.filter(|_| !lacking.is_empty()) {
+            sample.restore(raw, &lacking, monitor).map_err(PrepError::about(&sample.origin))?;
+        }
+        Ok(sample)
+    }
+
+    /// The input's row for each cell that is kept.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// Leaves the cells that pass in `rows`.
+    fn control_quality(
+        &mut self,
+        is_counts: bool,
+        settings: &PrepSettings,
+        monitor: &dyn Monitor,
+    ) -> Result<(), PrepError> {
+        let prefix = &self.prefix;
+        let cells = self.cells.len();
+        if !is_counts {
+            monitor.note(format!(
+                "{prefix}Expression is log-normalised already, so all {cells} cells stay as they are."
+            ));
+            return Ok(());
+        }
+        let totals = self.expression.row_sums();
+        if totals.iter().all(|total| (total / totals[0] - 1.0).abs() < 1e-3) {
+            monitor.note(format!(
+                "{prefix}All cells have the same total, so there is no quality control."
+            ));
+        } else if let Some(thresholds) = settings.quality {
+            let quality = thresholds.apply(&self.expression, &self.genes.names);
+            let quality = quality.map_err(PrepError::about(&self.origin))?;
+            let kept = quality.kept.len();
+            monitor.note(format!(
+                "{prefix}{kept} of {cells} cells pass quality control: {}.",
+                quality.reasons
+            ));
+            self.rows = quality.kept;
+        }
+        Ok(())
+    }
+
+    /// Another input's row for each row of the RNA matrix. With counts, cells that it lacks leave `rows`.
+    fn match_with(
+        &mut self,
+        origin: &str,
+        cells: &[String],
+        is_counts: bool,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Option<usize>>, PrepError> {
+        let found = rows_of_cells(&self.cells, cells).map_err(PrepError::about(origin))?;
+        let matched: Vec<usize> =
+            self.rows.iter().copied().filter(|row| found[*row].is_some()).collect();
+        let others = match is_counts {
+            _ if matched.len() == self.rows.len() => "",
+            true => "; the others are left out",
+            false => "; the others stay",
+        };
+        monitor.note(format!(
+            "{}{} of {} cells are in {origin}{others}.",
+            self.prefix,
+            matched.len(),
+            self.rows.len()
+        ));
+        if is_counts {
+            self.rows = matched;
+        }
+        Ok(found)
+    }
+
+    /// Cuts the names and the expression to `rows`.
+    fn drop_other_cells(&mut self, is_counts: bool) -> Result<(), PrepError> {
+        if self.rows.len() < FEWEST_CELLS {
+            let too_few = PrepError::TooFewCells { found: self.rows.len(), needed: FEWEST_CELLS };
+            return Err(PrepError::about(&self.origin)(too_few));
+        }
+        if self.rows.len() < self.cells.len() {
+            self.cells = self.rows.iter().map(|row| self.cells[*row].clone()).collect();
+            let rows = present(self.rows.iter().copied());
+            self.expression = self.expression.select(&rows, &present(0..self.columns.len()));
+        }
+        self.totals = is_counts.then(|| self.expression.row_sums());
+        Ok(())
+    }
+
+    /// The labels, made unique.
+    pub(crate) fn gene_names(&self) -> Vec<String> {
+        Genes { names: self.labels.clone(), ids: None }.unique_names()
+    }
+
+    /// For each gene, its entry in a list that follows the input's columns. A restored gene has none.
+    pub(crate) fn flags(&self, by_column: &[bool]) -> Vec<bool> {
+        self.columns.iter().map(|column| column.is_some_and(|column| by_column[column])).collect()
+    }
+
+    /// Keeps these genes, in this order.
+    pub(crate) fn keep_genes(&mut self, genes: &[usize]) {
+        if !genes.iter().copied().eq(0..self.columns.len()) {
+            self.genes = self.genes.select(genes);
+            self.labels = genes.iter().map(|gene| self.labels[*gene].clone()).collect();
+            self.columns = genes.iter().map(|gene| self.columns[*gene]).collect();
+            self.expression = self.expression.select_columns(genes);
+        }
+    }
+
+    /// Brings genes back from `raw`, on the scale of the others.
+    fn restore(
+        &mut self,
+        raw: NamedMatrix,
+        names: &[&String],
+        monitor: &dyn Monitor,
+    ) -> Result<(), DataError> {
+        let all = Genes { names: raw.features().to_vec(), ids: None };
+        let mut found = names.iter().map(|name| all.find(name)).collect::<Result<Vec<_>, _>>()?;
+        found.sort_unstable();
+        found.dedup();
+
+        let raw_is_log = check_expression(&raw).is_ok();
+        let is_log = self.totals.is_none();
+        let linear = |value: f32, is_log| if is_log { value.exp_m1() } else { value };
+        let own = self.columns.len();
+        // The genes that the sample has come first, to tell each cell's scale.
+        let mut columns = Genes { names: self.labels.clone(), ids: None }.join(&all);
+        columns.extend(present(found.iter().copied()));
+        let raw = raw.into_values().into_sparse().select(&present(self.rows.clone()), &columns);
+        let rows = (0..self.rows.len()).map(|cell| {
+            let in_sample: f32 =
+                self.expression.row(cell).map(|(_, value)| linear(value, is_log)).sum();
+            let in_raw: f32 =
+                raw.row_within(cell, 0..own).map(|(_, value)| linear(value, raw_is_log)).sum();
+            let factor = if in_raw > 0.0 { in_sample / in_raw } else { 1.0 };
+            let restored = raw.row_within(cell, own..usize::MAX).map(move |(gene, value)| {
+                let scaled = factor * linear(value, raw_is_log);
+                (gene, if is_log { scaled.ln_1p() } else { scaled })
+            });
+            self.expression.row(cell).chain(restored)
+        });
+        self.expression = Csr::from_rows(columns.len(), rows);
+
+        for name in found.iter().map(|gene| &all.names[*gene]) {
+            self.genes.names.push(name.clone());
+            if let Some(ids) = &mut self.genes.ids {
+                ids.push(name.clone());
+            }
+            self.labels.push(name.clone());
+            self.columns.push(None);
+            monitor.note(format!("{}{name} is restored from .raw.", self.prefix));
+        }
+        Ok(())
+    }
+}
+
+impl MatchedAccessibility {
+    /// `rows` has the input's row for each cell of the sample.
+    fn new(input: Accessibility, rows: Vec<Option<usize>>) -> Self {
+        let Accessibility { origin, matrix, tfs, geometry } = input;
+        let cells = (0..rows.len()).filter(|cell| rows[*cell].is_some()).collect();
+        let rows: Vec<usize> = rows.into_iter().flatten().collect();
+        let features = matrix.features().to_vec();
+        let values = matrix.into_values().into_sparse();
+        let values = values.into_selection(&present(rows.clone()), &present(0..features.len()));
+        Self { origin, features, tfs, geometry, cells, rows, values }
+    }
+}
