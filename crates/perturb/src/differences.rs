@@ -3,8 +3,8 @@
 use dynavelo_core::Kind;
 use dynavelo_core::stats::percentile;
 
+use crate::Profile;
 use crate::t_test::{TTest, adjusted};
-use crate::{PerturbError, Profile};
 
 /// A fit's error in a feature's velocity, beyond that of sampling cells: a multiple of the error
 /// of regressing the feature on the group's motion, and a share of the velocity itself.
@@ -18,8 +18,10 @@ const KNOWN: f64 = 1e4;
 /// One feature's mean velocity in one group, on the first sample's scale of speed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
-    /// On each side.
-    pub means: [f32; 2],
+    /// On the first side.
+    pub mean_first: f32,
+    /// On the second.
+    pub mean_second: f32,
     /// The standard error of the second minus the first.
     pub error: f32,
     /// The p-value.
@@ -36,11 +38,12 @@ struct Estimate {
     cells: f64,
 }
 
-/// For each group and feature of two sides that have been through [`Profile::share`] together.
+/// For each group and feature of two sides from [`Profile::of_sides`].
 ///
 /// Each sample is one animal. With more than two in all, their spread enters the error.
-pub fn differences(sides: [&[Profile]; 2]) -> Result<Vec<Vec<Difference>>, PerturbError> {
-    let [[first, ..], [_, ..]] = sides else { return Err(PerturbError::NoSample) };
+pub(crate) fn differences(first: &[Profile], second: &[Profile]) -> Vec<Vec<Difference>> {
+    let sides = [first, second];
+    let first = &first[0];
     let scales =
         sides.map(|side| side.iter().map(|profile| scale(profile, first)).collect::<Vec<_>>());
     let of_group = |group: usize| {
@@ -61,7 +64,7 @@ pub fn differences(sides: [&[Profile]; 2]) -> Result<Vec<Vec<Difference>>, Pertu
         };
         first.features.kinds().flat_map(of_kind).collect()
     };
-    Ok((0..first.groups.len()).map(of_group).collect())
+    (0..first.groups.len()).map(of_group).collect()
 }
 
 fn squared_speed(profile: &Profile, group: usize) -> f64 {
@@ -143,7 +146,8 @@ fn tested(features: Vec<[Vec<&Estimate>; 2]>) -> Vec<Difference> {
         let means = sides.each_ref().map(mean);
         let p = TTest { t: (means[1] - means[0]) / variance.sqrt(), freedom }.p();
         Difference {
-            means: means.map(|mean| mean as f32),
+            mean_first: means[0] as f32,
+            mean_second: means[1] as f32,
             error: variance.sqrt() as f32,
             p,
             adjusted: 1.0,

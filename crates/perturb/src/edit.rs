@@ -72,6 +72,16 @@ impl Perturbation {
         Self { name: names.join("+"), edits, group: None }
     }
 
+    /// The features that it edits.
+    pub fn features(&self) -> Vec<usize> {
+        self.edits.iter().map(|edit| edit.feature).collect()
+    }
+
+    /// Whether it edits a feature of this kind.
+    pub fn moves(&self, kind: Kind) -> bool {
+        self.edits.iter().any(|edit| edit.kind == kind)
+    }
+
     /// Edits these cells' values in each modality.
     pub fn apply(&self, inputs: &mut [ndarray::Array2<f32>]) {
         for edit in &self.edits {
@@ -99,6 +109,17 @@ pub(crate) fn locate(inputs: &[ndarray::Array2<f32>], feature: usize) -> (usize,
 }
 
 /// What one [`Level`] means for each feature of some cells.
+///
+/// ```
+/// use dynavelo_perturb::core::example;
+/// use dynavelo_perturb::{Level, Levels};
+///
+/// let fitted = example::wild_type();
+/// let heterozygote = Levels::new(&fitted, Level::Dose(0.5))?.perturbation(&[1], None);
+/// // Eight counts of FateA become four.
+/// assert!((heterozygote.edits[0].apply(8_f32.ln_1p()) - 4_f32.ln_1p()).abs() < 1e-6);
+/// # Ok::<(), dynavelo_perturb::PerturbError>(())
+/// ```
 pub struct Levels<'a> {
     features: &'a Features,
     level: Level,
@@ -106,6 +127,11 @@ pub struct Levels<'a> {
 }
 
 impl<'a> Levels<'a> {
+    /// For the paper's knock-out, which takes a feature to its lowest value in any cell.
+    pub fn knockout(fitted: &'a Fitted) -> Self {
+        Self::new(fitted, Level::Dose(0.0)).expect("the dose is in range")
+    }
+
     /// Looks through the cells.
     pub fn new(fitted: &'a Fitted, level: Level) -> Result<Self, PerturbError> {
         let (what, value) = match level {
@@ -166,7 +192,7 @@ impl<'a> Levels<'a> {
             bound: self.bounds[feature],
         };
         Perturbation {
-            name: targets.iter().map(|target| features.name(*target)).collect::<Vec<_>>().join("+"),
+            name: features.joint_name(targets),
             edits: moved.into_iter().map(edit).collect(),
             group: None,
         }

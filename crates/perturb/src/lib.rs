@@ -2,29 +2,51 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Say what to change | [`Levels::perturbation`] |
-//! | See what a model makes of it | [`Screen`] |
-//! | Test differences between samples | [`Profile`], [`differences`] |
-//! | Rank knock-outs that would rescue a mutant | [`rank_rescues`] |
-//! | Get the paper's statistics | [`t_test`], [`Agreement`] |
+//! | See what knock-outs and other edits do | [`outcomes`], or [`Experiment`] for a screen too large to hold |
+//! | See one of them cell by cell, as arrows and shifts in fate | [`CellShifts`] |
+//! | Check it against real animals | [`Observed`] |
+//! | Test differences between samples | [`compare`] |
+//! | Rank knock-outs that would rescue a mutant | [`rescue()`], and [`true_rescue_rates`] after the cross |
+//! | Follow chosen edges, or score a network by knock-outs | [`CellEdges`], [`ModelKnockouts`] |
+//! | Apply edits of your own | [`Levels`], [`Screen`] |
 //!
 //! docs/perturb.md has the methods.
 
 mod agreement;
+mod comparison;
 mod differences;
+mod edges;
 mod edit;
 mod error;
+mod experiment;
+mod knockouts;
+mod observed;
+mod outcome;
 mod profile;
 mod rescue;
 mod screen;
+mod settings;
+mod shifts;
 pub mod t_test;
 
 pub use agreement::{Agreement, Calls, SIGNIFICANCE};
-pub use differences::{Difference, differences};
+pub use comparison::{Comparison, GroupComparison, compare};
+pub use differences::Difference;
 pub use dynavelo_core as core;
 pub use dynavelo_grn as grn;
+pub use dynavelo_trajectory as trajectory;
+pub use edges::CellEdges;
 pub use edit::{Edit, Level, Levels, Perturbation, moved_features};
 pub use error::PerturbError;
-pub use profile::{GroupProfile, LeftOut, Profile};
-pub use rescue::{Animal, Rescue, rank_rescues};
+pub use experiment::{Experiment, outcomes};
+pub use knockouts::ModelKnockouts;
+pub use observed::Observed;
+pub use outcome::{GroupOutcome, Outcome};
+pub use profile::{GroupProfile, Profile};
+pub use rescue::{
+    Candidate, Genotypes, PredictedRates, Ranking, RescueSettings, TrueRates, Verdict, rescue,
+    true_rescue_rates,
+};
 pub use screen::{Draws, Effects, Screen};
+pub use settings::{ScreenSettings, Shard};
+pub use shifts::CellShifts;

@@ -1,6 +1,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use dynavelo_core::dynamics::{DynamicsError, Snapshot, joined};
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::names::Examples;
 use dynavelo_core::{Features, Fitted, Kind, Moments, with_total};
 use ndarray::{Array1, Array2, Axis};
 
@@ -39,14 +41,28 @@ impl GroupProfile {
 }
 
 /// What some samples have and others lack.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LeftOut {
-    /// Genes.
-    pub genes: BTreeSet<String>,
-    /// Motifs.
-    pub motifs: BTreeSet<String>,
-    /// Groups, which includes those of one cell.
-    pub groups: BTreeSet<String>,
+struct LeftOut {
+    genes: BTreeSet<String>,
+    motifs: BTreeSet<String>,
+    /// They include those of one cell.
+    groups: BTreeSet<String>,
+}
+
+impl LeftOut {
+    fn tell(&self, monitor: &dyn Monitor) {
+        let kinds = [
+            (&self.genes, "genes that not every sample has"),
+            (&self.motifs, "motifs that not every sample has"),
+            (&self.groups, "cell types that not every sample has two cells of"),
+        ];
+        for (names, what) in kinds.into_iter().filter(|(names, _)| !names.is_empty()) {
+            monitor.note(format!(
+                "Left out {} {what}: {}.",
+                names.len(),
+                Examples::up_to(10, names)
+            ));
+        }
+    }
 }
 
 impl Profile {
@@ -79,8 +95,26 @@ impl Profile {
         })
     }
 
-    /// Cuts all to the features and the groups that all have, in the first one's order.
-    pub fn share(profiles: &mut [Self]) -> Result<LeftOut, PerturbError> {
+    /// The profile of each side's samples, cut to the features and the groups that all have. It
+    /// tells the monitor what that leaves out.
+    pub fn of_sides<const N: usize>(
+        sides: [&[&Fitted]; N],
+        monitor: &dyn Monitor,
+    ) -> Result<[Vec<Self>; N], PerturbError> {
+        if sides.iter().any(|side| side.is_empty()) {
+            return Err(PerturbError::NoSample);
+        }
+        let mut profiles = Vec::new();
+        for sample in sides.into_iter().flatten() {
+            monitor.stage("Summarising")?;
+            profiles.push(Self::new(sample)?);
+        }
+        Self::share(&mut profiles)?.tell(monitor);
+        Ok(sides.map(|side| profiles.drain(..side.len()).collect()))
+    }
+
+    /// Keeps the first one's order.
+    fn share(profiles: &mut [Self]) -> Result<LeftOut, PerturbError> {
         let first = profiles.first().ok_or(PerturbError::NoSample)?;
         let key = |profile: &Self, feature| {
             (profile.features.kind(feature), profile.features.name(feature).to_string())
@@ -139,7 +173,7 @@ impl Profile {
         self.groups.iter().find(|(own, _)| own == name).map(|(_, group)| group)
     }
 
-    /// The cells of several samples as one, after [`share`](Self::share).
+    /// The cells of several samples as one, from [`of_sides`](Self::of_sides).
     pub fn pooled(profiles: &[Self], group: usize) -> GroupProfile {
         let mut pooled = profiles[0].groups[group].1.clone();
         profiles[1..].iter().for_each(|profile| pooled.merge(&profile.groups[group].1));

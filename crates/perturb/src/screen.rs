@@ -66,6 +66,18 @@ impl Effects {
 }
 
 /// Applies perturbations to a model's cells. A cell that an edit leaves as it is costs nothing.
+///
+/// ```
+/// use dynavelo_perturb::core::example;
+/// use dynavelo_perturb::{Levels, Screen};
+///
+/// let fitted = example::wild_type();
+/// let knockout = Levels::knockout(&fitted).perturbation(&[1], None);
+/// let effects = Screen::new(&fitted, None).run_on(&fitted.all_cells(), &[knockout])?;
+/// // Without FateA, Marker rises more slowly.
+/// assert!(effects[0].velocity.mean(3) < 0.0);
+/// # Ok::<(), dynavelo_perturb::PerturbError>(())
+/// ```
 pub struct Screen<'a> {
     fitted: &'a Fitted,
     draws: Draws,
@@ -104,6 +116,13 @@ impl<'a> Screen<'a> {
     /// Takes changes in velocity from `response`. States and times then stay as they are.
     pub fn with_response(self, response: Option<&'a dyn Response>) -> Self {
         Self { response, ..self }
+    }
+
+    /// How many perturbations to [`run`](Self::run) at a time, so that their sums take about 100 MB.
+    /// Each run solves the unperturbed cells again.
+    pub fn batch_size(&self) -> usize {
+        let sums = self.fitted.features().count() * (self.fitted.groups().names().len() + 1);
+        (5_000_000 / sums).clamp(1, 256)
     }
 
     /// For each perturbation, its effects on each group and on all cells. It holds 20 bytes for each of those and each feature.

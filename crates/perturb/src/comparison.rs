@@ -1,0 +1,97 @@
+//! Two groups of animals, velocity by velocity.
+
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::tables::DifferenceRow;
+use dynavelo_core::{Features, Fitted};
+
+use crate::differences::differences;
+use crate::t_test::PTables;
+use crate::{Calls, Difference, PerturbError, Profile, SIGNIFICANCE};
+
+/// How each feature's velocity differs in each group: the second side minus the first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    /// The features that all samples have.
+    pub features: Features,
+    /// The cell types that all have, and last all cells.
+    pub groups: Vec<GroupComparison>,
+    /// Whether each side has several animals. If not, a difference may be one animal's own.
+    pub is_replicated: bool,
+}
+
+/// One group's part of a [`Comparison`]. Its lists run over the features.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GroupComparison {
+    /// The group's name.
+    pub name: String,
+    /// The test that allows for the fit itself.
+    pub differences: Vec<Difference>,
+    /// The difference in measured values.
+    pub level_differences: Vec<f32>,
+    /// The paper's test over cells.
+    pub paper: Calls,
+}
+
+/// Compares two sides, each with a sample for each of its animals.
+///
+/// ```
+/// use dynavelo_perturb::core::example;
+/// use dynavelo_perturb::core::monitor::Silent;
+///
+/// let (wild_type, mutant) = (example::wild_type(), example::mutant());
+/// let comparison = dynavelo_perturb::compare(&[&wild_type], &[&mutant], &Silent)?;
+/// let called: Vec<_> = comparison.rows().filter(|row| row.differential).collect();
+/// assert!(called.iter().any(|row| (row.group, row.feature) == ("A", "FateA")));
+/// assert!(called.iter().all(|row| row.feature != "FateB" || row.group == "all"));
+/// # Ok::<(), dynavelo_perturb::PerturbError>(())
+/// ```
+pub fn compare(
+    first: &[&Fitted],
+    second: &[&Fitted],
+    monitor: &dyn Monitor,
+) -> Result<Comparison, PerturbError> {
+    let [first, second] = Profile::of_sides([first, second], monitor)?;
+    let features = first[0].features.clone();
+    let tables = PTables::default();
+    let group = |(index, differences)| {
+        let before = Profile::pooled(&first, index);
+        let after = Profile::pooled(&second, index);
+        let level = |feature| (after.level.mean(feature) - before.level.mean(feature)) as f32;
+        GroupComparison {
+            name: first[0].groups[index].0.clone(),
+            differences,
+            level_differences: (0..features.count()).map(level).collect(),
+            paper: Calls::between(&after.velocity, &before.velocity, &features, &tables),
+        }
+    };
+    let groups = differences(&first, &second).into_iter().enumerate().map(group).collect();
+    Ok(Comparison { features, groups, is_replicated: first.len() > 1 && second.len() > 1 })
+}
+
+impl Comparison {
+    /// Each feature in each group.
+    pub fn rows(&self) -> impl Iterator<Item = DifferenceRow<'_>> {
+        let places = ndarray::indices((self.groups.len(), self.features.count())).into_iter();
+        places.map(|(group, feature)| {
+            let group = &self.groups[group];
+            let Difference { mean_first, mean_second, error, p, adjusted } =
+                group.differences[feature];
+            DifferenceRow {
+                group: &group.name,
+                feature: self.features.name(feature),
+                kind: self.features.kind(feature),
+                difference: mean_second - mean_first,
+                p_adj: adjusted,
+                differential: adjusted < SIGNIFICANCE,
+                unit: if self.is_replicated { "animal" } else { "fit" },
+                error,
+                p,
+                mean_first,
+                mean_second,
+                level_difference: group.level_differences[feature],
+                paper_t: group.paper.t[feature],
+                paper_p_adj: group.paper.adjusted[feature],
+            }
+        })
+    }
+}
