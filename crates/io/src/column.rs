@@ -21,6 +21,11 @@ pub enum Column {
 }
 
 impl Column {
+    /// With the distinct labels as its categories.
+    pub fn of_labels(labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::from(&Groups::new(&Vec::from_iter(labels)))
+    }
+
     /// The number of entries.
     pub fn entries(&self) -> usize {
         match self {
@@ -63,6 +68,11 @@ impl Column {
             Self::Flags(values) => values.iter().copied().map(f64::from).collect(),
             _ => self.to_text().iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
         }
+    }
+
+    /// Whether each entry is yes, or a positive number.
+    pub fn to_flags(&self) -> Vec<bool> {
+        self.to_numbers().into_iter().map(|number| number > 0.0).collect()
     }
 
     /// Each entry as a time, with NaN where it is missing.

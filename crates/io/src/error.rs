@@ -32,10 +32,17 @@ pub enum IoError {
     NotMatrixFolder { path: PathBuf, needed: String, present: Examples },
     #[error("{} is not the genome of these peaks: {reason}; use the assembly that the reads were aligned to", path.display())]
     OtherGenome { path: PathBuf, reason: String },
+    #[error("the peak {name:?} cannot be found in a genome; name peaks as chr1:100-600")]
+    PeakName { name: String },
     #[error("{}: {source}", path.display())]
     Data { path: PathBuf, source: DataError },
-    #[error("{} exists already; choose another output folder, or replace it with --force", path.display())]
+    /// In text that was typed in place of a file's name.
+    #[error(transparent)]
+    Typed(DataError),
+    #[error("{} exists already; choose another output folder", path.display())]
     Exists { path: PathBuf },
+    #[error("the output must be a file, with a name in UTF-8, and {} is not", path.display())]
+    NotAFileName { path: PathBuf },
     #[error("another run is writing to {}; wait for it, or choose another output folder", path.display())]
     Busy { path: PathBuf },
     #[error("{} claims {count} names in {key}, and the limit is {most}; split the file", path.display())]

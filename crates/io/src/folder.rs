@@ -9,6 +9,18 @@ const LOCK: &str = "lock";
 /// A folder in which files get their final names together, and only once all are whole.
 ///
 /// It is locked against other runs. Dropping it removes whatever was not committed.
+///
+/// ```
+/// use dynavelo_io::OutputFolder;
+///
+/// let root = tempfile::tempdir()?;
+/// let mut folder = OutputFolder::open(root.path(), &["note.txt"], false)?;
+/// folder.stage_text("note.txt", "whole")?;
+/// assert!(!root.path().join("note.txt").exists());
+/// folder.commit(&[])?;
+/// assert!(OutputFolder::open(root.path(), &["note.txt"], false).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct OutputFolder {
     path: PathBuf,
@@ -123,16 +135,6 @@ impl OutputFolder {
     pub fn holds(&self, file: &Path, names: &[&str]) -> bool {
         let file = file.canonicalize().ok();
         file.is_some() && names.iter().any(|name| self.path_of(name).canonicalize().ok() == file)
-    }
-
-    /// Commits, and removes those of `names` that were not staged.
-    pub fn commit_only(self, names: &[&str]) -> Result<(), IoError> {
-        let outdated: Vec<&str> = names
-            .iter()
-            .copied()
-            .filter(|name| !self.staged.iter().any(|staged| staged == name))
-            .collect();
-        self.commit(&outdated)
     }
 
     /// Removes a file from the folder, if it is there.

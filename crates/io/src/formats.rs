@@ -11,12 +11,23 @@ use std::path::Path;
 pub use delimited::{read_matrix, read_unnamed};
 
 use crate::hdf5::Hdf5;
-use crate::{AnnDataWriter, Contents, IoError, Role, Source};
+use crate::{AnnDataWriter, Contents, IoError, Place, Role, Source};
 
 impl Contents {
     /// Reads Cell Ranger's .h5, a MatrixMarket folder, .loom, CSV or TSV; `None` for AnnData and MuData.
     ///
     /// `cells` are names known from elsewhere, which tell which way round a text table is.
+    ///
+    /// ```
+    /// use dynavelo_io::{Contents, Role};
+    ///
+    /// let file = tempfile::NamedTempFile::new()?;
+    /// std::fs::write(&file, "gene,a,b,c\nSpi1,0,3,1\nGata1,2,0,0\n")?;
+    /// let cells = ["a", "b", "c"].map(String::from);
+    /// let contents = Contents::read(&file.path().into(), Role::Rna, &cells)?.expect("not AnnData");
+    /// assert_eq!(contents.matrix.features(), ["Spi1", "Gata1"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn read(source: &Source, role: Role, cells: &[String]) -> Result<Option<Self>, IoError> {
         let path = &source.path;
         let name = path.to_string_lossy().to_lowercase();
@@ -38,15 +49,15 @@ impl Contents {
     }
 
     /// Writes an .h5ad file.
-    pub fn write(&self, path: &Path) -> Result<(), IoError> {
-        let mut file = AnnDataWriter::create(path, self.matrix.cells(), self.matrix.features())?;
+    pub fn write(&self, place: impl Into<Place>) -> Result<(), IoError> {
+        let mut file = AnnDataWriter::create(place, self.matrix.cells(), self.matrix.features())?;
         file.matrix("X", self.matrix.values())?;
-        self.layers
-            .iter()
-            .try_for_each(|(name, layer)| file.matrix(&format!("layers/{name}"), layer))?;
-        self.columns
-            .iter()
-            .try_for_each(|(axis, name, column)| file.column(*axis, name, column))?;
+        for (name, layer) in &self.layers {
+            file.matrix(&format!("layers/{name}"), layer)?;
+        }
+        for (axis, name, column) in &self.columns {
+            file.column(*axis, name, column)?;
+        }
         file.finish().map(drop)
     }
 }

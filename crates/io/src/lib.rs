@@ -1,39 +1,49 @@
 //! Files in and out: AnnData, MuData, Cell Ranger, loom, text tables, genomes and motifs.
 //!
-//! ```no_run
-//! use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, Role, Source};
-//!
-//! let input = AnnData::open(&Source::from("cells.h5mu:rna"), Role::Rna)?;
-//! let expression = input.matrix(None)?;
-//!
-//! let mut copy = AnnDataWriter::copy_of(&input, "scored.h5ad".as_ref())?;
-//! copy.column(Axis::Cells, "score", &Column::Numbers(vec![0.0; expression.cells().len()]))?;
-//! copy.finish()?;
-//! # Ok::<(), dynavelo_io::IoError>(())
-//! ```
+//! | To | Use |
+//! |---|---|
+//! | Read cells | [`AnnData`], from a file or from a [`MemoryFile`] |
+//! | Write cells | [`AnnDataWriter`] |
+//! | Read users' tables and lists | [`Table`], [`read_names`], [`read_selection`], [`read_edges`], [`read_sample_sheet`] |
+//! | Write the rows that analyses return | [`TableWriter`] |
+//! | Write several files together, to a folder or to memory | [`Outlet`] |
 
 mod anndata;
 mod axis;
 mod column;
 mod contents;
-mod csv_tables;
 mod error;
 mod folder;
 mod formats;
 mod hdf5;
+mod input;
+mod memory;
+mod outlet;
+pub mod preparation;
 mod role;
+mod shelf;
 mod source;
+mod tables;
 mod text;
 
-pub use anndata::{AnnData, AnnDataWriter, Moved, RowWriter};
+pub use anndata::{AnnData, AnnDataWriter, Moved, RowWriter, key_part, stack};
 pub use axis::Axis;
 pub use column::Column;
 pub use contents::Contents;
-pub use csv_tables::{Field, TableWriter, join_csv, read_csv, write_csv};
 pub use dynavelo_core as core;
+pub use dynavelo_graph as graph;
+pub use dynavelo_prep as prep;
 pub use error::IoError;
 pub use folder::OutputFolder;
 pub use formats::{read_matrix, read_unnamed};
+pub use input::Input;
+pub use memory::{Element, Entry, MemoryFile, Store};
+pub use outlet::{Outlet, Output};
 pub use role::Role;
-pub use source::{Source, sha256};
-pub use text::{Table, read_names, read_profiles, read_regions, read_text};
+pub use shelf::{Item, Location, Place, Shelf};
+pub use source::{Source, sha256, sha256_of};
+pub use tables::{Frame, FrameColumn, TableWriter, join_csv, read_csv, write_csv};
+pub use text::{
+    SampleFiles, Table, read_edges, read_names, read_profiles, read_regions, read_sample_sheet,
+    read_selection, read_text,
+};

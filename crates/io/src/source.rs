@@ -45,3 +45,12 @@ pub fn sha256(path: &Path) -> Result<String, IoError> {
         .map_err(IoError::reading(path))?;
     Ok(hex::encode(hash.0.finalize()))
 }
+
+/// The same for contents in memory.
+///
+/// ```
+/// assert!(dynavelo_io::sha256_of(b"").starts_with("e3b0c442"));
+/// ```
+pub fn sha256_of(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}

@@ -2,13 +2,17 @@
 
 mod decoding;
 mod genome;
+mod names;
 mod profiles;
 mod records;
+mod sample_sheet;
 mod table;
 
 pub use decoding::read_text;
 pub(crate) use decoding::{lines, open, unreadable};
 pub use genome::read_regions;
+pub use names::{read_edges, read_names, read_selection};
 pub use profiles::read_profiles;
 pub(crate) use records::Records;
-pub use table::{Table, read_names};
+pub use sample_sheet::{SampleFiles, read_sample_sheet};
+pub use table::Table;

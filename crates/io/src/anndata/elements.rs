@@ -1,14 +1,11 @@
 //! Writing single elements in anndata's encodings.
 
-use std::path::PathBuf;
-
 use dynavelo_core::Csr;
-use ndarray::ArrayView2;
 use rust_hdf5::{H5Dataset, H5Group, H5Type, HBool, Result, VarLenUnicode};
 
 use serde_json::Value;
 
-use crate::{Column, IoError};
+use crate::Column;
 
 pub fn mark(group: &H5Group, encoding: &str) -> Result<()> {
     let version = if matches!(encoding, "dataframe" | "categorical") { "0.2.0" } else { "0.1.0" };
@@ -113,37 +110,4 @@ pub fn sparse(parent: &H5Group, name: &str, matrix: &Csr) -> Result<()> {
     }
     vector::<i32>(&group, "indices", bytemuck::cast_slice(indices))?;
     vector(&group, "data", values)
-}
-
-/// A dense matrix in a file, which is filled a few rows at a time.
-pub struct RowWriter {
-    pub(super) dataset: H5Dataset,
-    /// The shape of a row.
-    pub(super) slab: Vec<u64>,
-    pub(super) path: PathBuf,
-}
-
-impl RowWriter {
-    /// Writes each row of `values` at its number in `rows`.
-    pub fn write(
-        &self,
-        rows: &[usize],
-        values: ArrayView2<f32>,
-    ) -> std::result::Result<(), IoError> {
-        let (width, values) = (values.ncols(), values.as_standard_layout());
-        let mut rest = values.as_slice().expect("in standard layout");
-        for run in rows.chunk_by(|row, next| row + 1 == *next) {
-            let values = rest
-                .split_off(..run.len() * width)
-                .ok_or("there are too few rows")
-                .map_err(IoError::writing(&self.path))?;
-            let counts = [&[run.len() as u64], &self.slab[..]].concat();
-            let mut starts = vec![0; counts.len()];
-            starts[0] = run[0] as u64;
-            self.dataset
-                .write_slice(&starts, &counts, values)
-                .map_err(IoError::writing(&self.path))?;
-        }
-        Ok(())
-    }
 }

@@ -27,25 +27,26 @@ pub fn read(file: &Hdf5, key: &str, shape: [usize; 2]) -> Result<Matrix, IoError
 }
 
 /// The matrix as consecutive blocks of rows.
-pub fn dense_blocks<'a>(
-    file: &'a Hdf5,
-    key: &'a str,
-    shape: [usize; 2],
-) -> Result<Blocks<'a>, IoError> {
-    if file.group(key).is_some() {
-        let matrix = read(file, key, shape)?;
-        return Ok(Box::new((0..shape[0]).map(move |row| {
-            let mut values = Array2::zeros((1, shape[1]));
-            matrix.for_each_in_row(row, |column, value| values[[0, column]] += value);
-            Ok(values)
-        })));
+pub fn dense_blocks(file: &Hdf5, key: String, shape: [usize; 2]) -> Result<Blocks<'_>, IoError> {
+    if file.group(&key).is_some() {
+        return Ok(rows_of(read(file, &key, shape)?));
     }
-    check_dense(file, key, shape)?;
-    Ok(Box::new(file.blocks(key)?.into_iter().map(move |rows| {
+    check_dense(file, &key, shape)?;
+    Ok(Box::new(file.blocks(&key)?.into_iter().map(move |rows| {
         let mut values = Vec::new();
-        file.append_rows(key, rows.clone(), &mut values)?;
-        Array2::from_shape_vec((rows.len(), shape[1]), values).map_err(|e| file.damaged(key, e))
+        file.append_rows(&key, rows.clone(), &mut values)?;
+        Array2::from_shape_vec((rows.len(), shape[1]), values).map_err(|e| file.damaged(&key, e))
     })))
+}
+
+/// Each row as a block of its own.
+pub fn rows_of(matrix: Matrix) -> Blocks<'static> {
+    let [rows, columns] = matrix.shape();
+    Box::new((0..rows).map(move |row| {
+        let mut values = Array2::zeros((1, columns));
+        matrix.for_each_in_row(row, |column, value| values[[0, column]] += value);
+        Ok(values)
+    }))
 }
 
 /// A group of `indptr`, `indices` and `data` whose offsets run over `shape`'s first axis.

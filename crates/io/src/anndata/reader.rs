@@ -1,118 +1,110 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use dynavelo_core::names::{Examples, Genes, match_features, rows_of_cells};
-use dynavelo_core::{DataError, Guide, Kind, Labels, Matrix, NamedMatrix};
+use dynavelo_core::names::{Examples, Genes, match_features};
+use dynavelo_core::{DataError, Guide, Kind, Labels, Matrix, NamedMatrix, present};
 use ndarray::Array2;
 use tempfile::TempPath;
 
+use super::file::StoredFile;
 use super::{annotations, matrices};
-use crate::hdf5::Hdf5;
-use crate::{Axis, Column, Contents, IoError, Role, Source};
+use crate::{Axis, Column, Element, IoError, MemoryFile, Role, Source, sha256};
 
-/// An open .h5ad file, or one modality of an .h5mu file. The content decides which, not the name.
+/// An open .h5ad file, one modality of an .h5mu file, or the same in memory.
+///
+/// ```
+/// use dynavelo_io::core::NamedMatrix;
+/// use dynavelo_io::core::ndarray::array;
+/// use dynavelo_io::{AnnData, Axis, Contents, Role};
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// let matrix = NamedMatrix::new(vec!["cell".into()], vec!["Spi1".into()], array![[0.7]].into())?;
+/// Contents::from(matrix.clone()).write(file.path())?;
+///
+/// let cells = AnnData::open(&file.path().into(), Role::Rna)?;
+/// assert_eq!(cells.matrix(None)?, matrix);
+/// assert!(cells.column(Axis::Cells, "celltype").is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct AnnData {
-    pub(super) file: Hdf5,
-    modality: Option<String>,
+    pub(super) backing: Backing,
+    /// What messages call it.
+    path: PathBuf,
     cells: Vec<String>,
     features: Vec<String>,
-    /// The temporary file that is read in place of `path`, if there is one.
-    stand_in: Option<TempPath>,
 }
 
-fn usual_names(role: Role) -> &'static [&'static str] {
-    match role {
-        Role::Rna => &["rna", "gex", "gene expression", "expression"],
-        Role::Motif => &["motif", "motifs", "chromvar"],
-        Role::Peaks => &["atac", "peaks"],
-    }
+pub(super) enum Backing {
+    File(StoredFile),
+    Memory(MemoryFile),
 }
 
 impl AnnData {
-    /// Opens a file. Unless `source` names a modality, MuData's is the one named as `role` usually is.
+    /// Opens a file. Its content tells its format, and not its name.
+    ///
+    /// Unless `source` names a modality, MuData's is the one named as `role` usually is.
     pub fn open(source: &Source, role: Role) -> Result<Self, IoError> {
-        let file = Hdf5::open(&source.path)?;
-        let (path, modalities) = (source.path.clone(), file.children("mod")?);
-        let present = Examples::up_to(10, &modalities);
-        let modality = match &source.modality {
-            Some(name) if modalities.contains(name) => Some(name.clone()),
-            Some(name) => {
-                return Err(IoError::Missing {
-                    path,
-                    what: "modality",
-                    name: name.clone(),
-                    present,
-                });
-            }
-            None if modalities.is_empty() => None,
-            None => Some(usual_modality(&modalities, role).ok_or(IoError::WhichModality {
-                path,
-                role,
-                present,
-            })?),
-        };
-        let mut data =
-            Self { file, modality, cells: Vec::new(), features: Vec::new(), stand_in: None };
-        if data.file.group(&data.key("obs")).is_none()
-            || data.file.group(&data.key("var")).is_none()
-        {
-            return Err(IoError::NotAnnData { path: source.path.clone() });
-        }
-        data.cells = annotations::index(&data.file, &data.key("obs"))?;
-        data.features = annotations::index(&data.file, &data.key("var"))?;
-        Ok(data)
+        Self::of_file(StoredFile::open(source, role)?)
     }
 
-    /// Opens a file of any format that [`Contents::read`] knows, through a temporary .h5ad file in
-    /// `scratch`. `cells` are as there.
-    pub fn open_any(
-        source: &Source,
-        role: Role,
-        cells: &[String],
-        scratch: &Path,
-    ) -> Result<Self, IoError> {
-        match Contents::read(source, role, cells)? {
-            Some(contents) => {
-                Self::stand_in_for(&source.path, scratch, |path| contents.write(path))
-            }
-            None => Self::open(source, role),
+    /// Cells that messages call `name`.
+    pub fn in_memory(name: impl Into<PathBuf>, file: MemoryFile) -> Self {
+        Self {
+            path: name.into(),
+            cells: file.cells.clone(),
+            features: file.features.clone(),
+            backing: Backing::Memory(file),
         }
     }
 
-    /// Opens what `write` puts into a temporary file in `scratch`, under the name of `origin`.
-    pub fn stand_in_for<E: From<IoError>>(
-        origin: &Path,
-        scratch: &Path,
-        write: impl FnOnce(&Path) -> Result<(), E>,
-    ) -> Result<Self, E> {
-        let temporary = tempfile::NamedTempFile::new_in(scratch)
-            .map_err(IoError::writing(scratch))?
-            .into_temp_path();
-        write(&temporary)?;
-        let mut data =
-            Self::open(&Source { path: temporary.to_path_buf(), modality: None }, Role::Rna)?;
-        (data.file.path, data.stand_in) = (origin.into(), Some(temporary));
-        Ok(data)
+    /// Opens a temporary file under the name of `origin`.
+    pub(crate) fn standing_in(temporary: TempPath, origin: &Path) -> Result<Self, IoError> {
+        let source = Source { path: temporary.to_path_buf(), modality: None };
+        let mut file = StoredFile::open(&source, Role::Rna)?;
+        file.hdf5.path = origin.into();
+        file.stand_in = Some(temporary);
+        Self::of_file(file)
     }
 
-    /// The HDF5 file that is read: [`path`](Self::path), or a temporary one.
-    pub fn stored_at(&self) -> &Path {
-        self.stand_in.as_deref().unwrap_or(self.path())
+    fn of_file(file: StoredFile) -> Result<Self, IoError> {
+        Ok(Self {
+            path: file.hdf5.path.clone(),
+            cells: file.index("obs")?,
+            features: file.index("var")?,
+            backing: Backing::File(file),
+        })
     }
 
-    /// The modality of the same MuData file that is named as `role` usually is.
-    pub fn sibling(&self, role: Role) -> Result<Option<Source>, IoError> {
-        let modality = usual_modality(&self.file.children("mod")?, role);
-        Ok(modality.map(|name| Source { path: self.path().into(), modality: Some(name) }))
+    fn file(&self) -> Option<&StoredFile> {
+        match &self.backing {
+            Backing::File(file) => Some(file),
+            Backing::Memory(_) => None,
+        }
     }
 
-    /// The file.
+    /// The file, or the name of cells in memory.
     pub fn path(&self) -> &Path {
-        &self.file.path
+        &self.path
+    }
+
+    /// The HDF5 file that is read: [`path`](Self::path), or a temporary one. Cells in memory have none.
+    pub fn stored_at(&self) -> Option<&Path> {
+        self.file().map(StoredFile::stored_at)
+    }
+
+    /// The SHA-256 of its file, or of a folder's matrix as .h5ad.
+    pub fn sha256(&self) -> Result<Option<String>, IoError> {
+        let hash = |stored| sha256(if self.path.is_dir() { stored } else { &self.path });
+        self.stored_at().map(hash).transpose()
     }
 
     /// The modality, if the file is MuData.
     pub fn modality(&self) -> Option<&str> {
-        self.modality.as_deref()
+        self.file()?.modality.as_deref()
+    }
+
+    /// The modality of the same MuData file that is named as `role` usually is.
+    pub fn sibling(&self, role: Role) -> Result<Option<Source>, IoError> {
+        self.file().map_or(Ok(None), |file| file.sibling(role))
     }
 
     /// The names along an axis.
@@ -120,19 +112,38 @@ impl AnnData {
         if axis == Axis::Cells { &self.cells } else { &self.features }
     }
 
+    /// The numbers of cells and of features.
+    pub fn shape(&self) -> [usize; 2] {
+        [self.cells.len(), self.features.len()]
+    }
+
     /// The names within a slot, such as `layers` or `obsm`.
     pub fn keys(&self, slot: &str) -> Result<Vec<String>, IoError> {
-        self.file.children(self.key(slot).trim_end_matches('/'))
+        match &self.backing {
+            Backing::File(file) => file.keys(slot),
+            Backing::Memory(file) => Ok(file.keys(slot)),
+        }
     }
 
     /// Whether there is an entry such as `layers/spliced`.
     pub fn has(&self, key: &str) -> bool {
-        self.file.has(&self.key(key)).unwrap_or(false)
+        let (slot, name) = key.rsplit_once('/').unwrap_or(("", key));
+        self.keys(slot).is_ok_and(|names| names.iter().any(|own| own == name))
     }
 
     /// A list of text in `uns`, such as scanpy's colours; empty if there is none.
     pub fn texts(&self, name: &str) -> Vec<String> {
-        self.file.strings(&self.key(&format!("uns/{name}"))).unwrap_or_default()
+        let key = format!("uns/{name}");
+        match &self.backing {
+            Backing::File(file) => file.hdf5.strings(&file.key(&key)).unwrap_or_default(),
+            Backing::Memory(file) => match file.element(&key) {
+                Ok(Some(Element::Column(Column::Text(texts)))) => texts,
+                Ok(Some(Element::Settings(list))) => {
+                    serde_json::from_value(list).unwrap_or_default()
+                }
+                _ => Vec::new(),
+            },
+        }
     }
 
     /// The features' symbols and Ensembl ids. Either may be the index, with the other in a column.
@@ -163,40 +174,50 @@ impl AnnData {
         if marked.is_empty() { (0..self.features.len()).collect() } else { marked }
     }
 
+    /// `X`, in the [features for](Self::features_for) a role.
+    pub fn matrix_for(&self, role: Role) -> Result<NamedMatrix, IoError> {
+        let columns = self.features_for(role);
+        let names = columns.iter().map(|column| self.features[*column].clone()).collect();
+        let values = self.matrix(None)?.into_values();
+        let values = values.into_selection(&present(0..self.cells.len()), &present(columns));
+        NamedMatrix::new(self.cells.clone(), names, values).map_err(IoError::in_file(&self.path))
+    }
+
     /// `.raw`, with its own genes, if there is one.
     pub fn raw(&self) -> Result<Option<NamedMatrix>, IoError> {
         if !self.has("raw/X") {
             return Ok(None);
         }
-        let genes = annotations::index(&self.file, &self.key("raw/var"))?;
-        let values =
-            matrices::read(&self.file, &self.key("raw/X"), [self.cells.len(), genes.len()])?;
-        NamedMatrix::new(self.cells.clone(), genes, values)
-            .map(Some)
-            .map_err(IoError::in_file(self.path()))
+        let genes = match &self.backing {
+            Backing::File(file) => file.index("raw/var")?,
+            Backing::Memory(file) => match file.element("raw/var")? {
+                Some(Element::Column(genes)) => genes.to_text(),
+                _ => return Err(self.unreadable("raw/var", "a list of genes")),
+            },
+        };
+        let values = self.values("raw/X", [self.cells.len(), genes.len()])?;
+        let raw = NamedMatrix::new(self.cells.clone(), genes, values);
+        Ok(Some(raw.map_err(IoError::in_file(&self.path))?))
     }
 
     /// A cells × cells matrix of `obsp`.
     pub fn graph(&self, name: &str) -> Result<Matrix, IoError> {
-        matrices::read(&self.file, &self.existing("obsp", "graph", name)?, [self.cells.len(); 2])
+        self.values(&self.existing("obsp", "graph", name)?, [self.cells.len(); 2])
     }
 
     /// `X`, a layer, or as `raw` the same genes of `.raw`.
     pub fn matrix(&self, layer: Option<&str>) -> Result<NamedMatrix, IoError> {
+        let in_file = IoError::in_file(&self.path);
         let raw = if layer == Some("raw") && !self.has("layers/raw") { self.raw()? } else { None };
         let values = match raw {
             Some(raw) => {
-                let columns = match_features(Kind::Rna, &self.features, raw.features())
-                    .map_err(IoError::in_file(self.path()))?;
-                raw.into_values().into_selection(
-                    &(0..self.cells.len()).map(Some).collect::<Vec<_>>(),
-                    &columns.into_iter().map(Some).collect::<Vec<_>>(),
-                )
+                let columns = match_features(Kind::Rna, &self.features, raw.features());
+                let columns = present(columns.map_err(&in_file)?);
+                raw.into_values().into_selection(&present(0..self.cells.len()), &columns)
             }
-            None => matrices::read(&self.file, &self.layer_key(layer)?, self.shape())?,
+            None => self.values(&self.layer_key(layer)?, self.shape())?,
         };
-        NamedMatrix::new(self.cells.clone(), self.features.clone(), values)
-            .map_err(IoError::in_file(self.path()))
+        NamedMatrix::new(self.cells.clone(), self.features.clone(), values).map_err(in_file)
     }
 
     /// A layer of velocities.
@@ -207,43 +228,71 @@ impl AnnData {
     /// A layer of velocities, for the `wanted` genes alone.
     pub fn guide_of(&self, layer: &str, wanted: impl Fn(usize) -> bool) -> Result<Guide, IoError> {
         let key = self.layer_key(Some(layer))?;
+        let blocks = match &self.backing {
+            Backing::File(file) => {
+                matrices::dense_blocks(&file.hdf5, file.key(&key), self.shape())?
+            }
+            Backing::Memory(_) => matrices::rows_of(self.values(&key, self.shape())?),
+        };
         let mut failure = None;
-        let blocks = matrices::dense_blocks(&self.file, &key, self.shape())?;
         let blocks = blocks.map_while(|block| block.map_err(|error| failure = Some(error)).ok());
         let others: Vec<usize> = (0..self.features.len()).filter(|gene| !wanted(*gene)).collect();
         let masked = |mut block: Array2<f32>| {
-            block
-                .rows_mut()
-                .into_iter()
-                .for_each(|mut row| others.iter().for_each(|gene| row[*gene] = f32::NAN));
+            for mut row in block.rows_mut() {
+                for gene in &others {
+                    row[*gene] = f32::NAN;
+                }
+            }
             Ok::<_, DataError>(block)
         };
         let guide = Guide::from_blocks(self.features.len(), blocks.map(masked));
-        failure.map_or(guide.map_err(IoError::in_file(self.path())), Err)
+        failure.map_or(guide.map_err(IoError::in_file(&self.path)), Err)
     }
 
     /// An entry of `obsm` or `varm` that is a dense array or a data frame of numbers.
     pub fn embedding(&self, axis: Axis, name: &str) -> Result<Array2<f32>, IoError> {
         let key = self.existing(&format!("{}m", axis.key()), "embedding", name)?;
-        if self.file.attribute(&key, "encoding-type") == ["dataframe"] {
-            return annotations::numbers(&self.file, &key, self.names(axis).len());
+        let rows = self.names(axis).len();
+        match &self.backing {
+            Backing::File(file) => file.embedding(&key, rows),
+            Backing::Memory(file) => match file.element(&key)? {
+                Some(Element::Matrix(Matrix::Dense(values))) if values.nrows() == rows => {
+                    Ok(values)
+                }
+                _ => Err(self.unreadable(&key, "a dense matrix")),
+            },
         }
-        let columns = self.file.dataset(&key)?.1.last().copied().unwrap_or(0);
-        Ok(matrices::read(&self.file, &key, [self.names(axis).len(), columns])?.to_dense())
     }
 
     /// The names of the annotation columns, in their order.
     pub fn columns(&self, axis: Axis) -> Vec<String> {
-        self.file.attribute(&self.key(axis.key()), "column-order")
+        match &self.backing {
+            Backing::File(file) => file.hdf5.attribute(&file.key(axis.key()), "column-order"),
+            Backing::Memory(file) => file.keys(axis.key()),
+        }
     }
 
     /// An annotation column.
     pub fn column(&self, axis: Axis, name: &str) -> Result<Column, IoError> {
-        let (frame, columns) = (self.key(axis.key()), self.columns(axis));
+        let columns = self.columns(axis);
         if !columns.iter().any(|column| column == name) {
             return Err(self.missing("column", name, &columns));
         }
-        annotations::column(&self.file, &frame, name, self.names(axis).len())
+        let entries = self.names(axis).len();
+        match &self.backing {
+            Backing::File(file) => {
+                annotations::column(&file.hdf5, &file.key(axis.key()), name, entries)
+            }
+            Backing::Memory(file) => match file.element(&format!("{}/{name}", axis.key()))? {
+                Some(Element::Column(column)) if column.entries() == entries => Ok(column),
+                _ => Err(self.unreadable(name, "a column of the right length")),
+            },
+        }
+    }
+
+    /// A column of the features' annotations as yes or no, if there is one.
+    pub fn marks(&self, name: &str) -> Option<Vec<bool>> {
+        Some(self.column(Axis::Features, name).ok()?.to_flags())
     }
 
     /// A column of the cells' annotations, or else of MuData's shared ones.
@@ -261,32 +310,22 @@ impl AnnData {
 
     /// MuData's shared annotations for this modality's cells; none for AnnData.
     pub fn shared_columns(&self) -> Result<Vec<(String, Column)>, IoError> {
-        let names = self.file.attribute("obs", "column-order");
-        if self.modality.is_none() || names.is_empty() {
-            return Ok(Vec::new());
+        self.file().map_or(Ok(Vec::new()), |file| file.shared_columns(&self.cells))
+    }
+
+    fn values(&self, key: &str, shape: [usize; 2]) -> Result<Matrix, IoError> {
+        match &self.backing {
+            Backing::File(file) => file.matrix(key, shape),
+            Backing::Memory(file) => match file.element(key)? {
+                Some(Element::Matrix(values)) if values.shape() == shape => Ok(values),
+                _ => Err(self.unreadable(key, "a matrix of the right shape")),
+            },
         }
-        let all = annotations::index(&self.file, "obs")?;
-        let rows = rows_of_cells(&self.cells, &all).map_err(IoError::in_file(self.path()))?;
-        let column = |name: String| {
-            Ok((
-                name.clone(),
-                annotations::column(&self.file, "obs", &name, all.len())?.select(&rows),
-            ))
-        };
-        names.into_iter().map(column).collect()
-    }
-
-    pub(super) fn key(&self, key: &str) -> String {
-        self.modality.as_ref().map_or(key.into(), |name| format!("mod/{name}/{key}"))
-    }
-
-    pub(super) fn shape(&self) -> [usize; 2] {
-        [self.cells.len(), self.features.len()]
     }
 
     fn layer_key(&self, layer: Option<&str>) -> Result<String, IoError> {
         match layer {
-            None | Some("X") if self.file.has(&self.key("X"))? => Ok(self.key("X")),
+            None | Some("X") if self.has("X") => Ok("X".into()),
             _ => self.existing("layers", "layer", layer.unwrap_or("X")),
         }
     }
@@ -294,24 +333,17 @@ impl AnnData {
     fn existing(&self, slot: &str, what: &'static str, name: &str) -> Result<String, IoError> {
         let present = self.keys(slot)?;
         match present.iter().any(|key| key == name) {
-            true => Ok(self.key(&format!("{slot}/{name}"))),
+            true => Ok(format!("{slot}/{name}")),
             false => Err(self.missing(what, name, &present)),
         }
     }
 
     fn missing(&self, what: &'static str, name: &str, present: &[String]) -> IoError {
-        IoError::Missing {
-            path: self.path().into(),
-            what,
-            name: name.into(),
-            present: Examples::up_to(30, present),
-        }
+        let present = Examples::up_to(30, present);
+        IoError::Missing { path: self.path.clone(), what, name: name.into(), present }
     }
-}
 
-fn usual_modality(modalities: &[String], role: Role) -> Option<String> {
-    let mut usual =
-        modalities.iter().filter(|name| usual_names(role).contains(&name.to_lowercase().as_str()));
-    let only = if role == Role::Rna && modalities.len() == 1 { modalities.first() } else { None };
-    usual.next().filter(|_| usual.next().is_none()).or(only).cloned()
+    fn unreadable(&self, key: &str, expected: &str) -> IoError {
+        IoError::Table { path: self.path.clone(), problem: format!("{key} is not {expected}") }
+    }
 }

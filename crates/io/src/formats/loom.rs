@@ -46,7 +46,7 @@ pub fn read(file: &Hdf5) -> Result<Contents, IoError> {
 
 fn sparse(file: &Hdf5, key: &str, shape: [usize; 2]) -> Result<Matrix, IoError> {
     let mut by_gene = Csr::empty(shape[1]);
-    for block in crate::anndata::dense_blocks(file, key, shape)? {
+    for block in crate::anndata::dense_blocks(file, key.into(), shape)? {
         block?.rows().into_iter().for_each(|row| by_gene.push_row(row.iter().copied().enumerate()));
     }
     Ok(by_gene.transposed().into())

@@ -4,10 +4,20 @@ use csv::StringRecord;
 use dynavelo_core::Groups;
 use dynavelo_core::names::{Examples, rows_of_cells};
 
-use super::{Records, lines};
+use super::Records;
 use crate::{Column, IoError};
 
 /// A small table with a header row, from CSV or TSV.
+///
+/// ```
+/// use dynavelo_io::{Column, Table};
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "Cell;Day\na;1,5\nb;2\n")?;
+/// let table = Table::read(file.path())?;
+/// assert_eq!(table.column(table.find(&["day"])?), Column::Numbers(vec![1.5, 2.0]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Table {
     records: Records,
     rows: Vec<StringRecord>,
@@ -44,6 +54,11 @@ impl Table {
                 Examples::up_to(30, self.header())
             ),
         })
+    }
+
+    /// One entry.
+    pub fn field(&self, row: usize, column: usize) -> &str {
+        &self.rows[row][column]
     }
 
     /// A column as text.
@@ -100,54 +115,5 @@ impl Table {
         let columns =
             others.map(|(column, name)| (name.replace('/', "_"), self.column_in(column, &rows)));
         Ok((rows.iter().flatten().count(), columns.collect()))
-    }
-}
-
-const GENE_HEADINGS: [&str; 8] =
-    ["gene", "genes", "symbol", "gene_name", "gene_symbol", "name", "names", "x"];
-
-/// Genes: a table's column such as `gene`, or one or more to a line, below an optional heading.
-pub fn read_names(path: &Path) -> Result<Vec<String>, IoError> {
-    let column = Table::read(path).ok().and_then(|table| {
-        let column = GENE_HEADINGS.iter().find_map(|heading| table.find(&[heading]).ok())?;
-        Some(Vec::from_iter(table.text(column).into_iter().filter(|name| !name.is_empty())))
-    });
-    if let Some(names) = column.filter(|names| !names.is_empty()) {
-        return Ok(names);
-    }
-    let lines = lines(path)?;
-    let rows = lines.iter().filter(|(_, line)| !line.starts_with('#')).map(|(_, line)| {
-        let names = line.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"'));
-        names.filter(|name| !name.is_empty()).collect()
-    });
-    let rows: Vec<Vec<&str>> = rows.collect();
-    let is_heading = |(index, row): (usize, &Vec<&str>)| {
-        let text = row.join("_").to_lowercase();
-        // Further down, TF is transferrin.
-        GENE_HEADINGS.contains(&text.as_str()) || (index == 0 && text == "tf")
-    };
-    let first = rows.iter().enumerate().position(is_heading).map_or(0, |heading| heading + 1);
-    Ok(rows[first..].concat().into_iter().map(String::from).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_gene_list_reads_the_same_however_it_was_saved() {
-        let forms = [
-            "Pax4\nTF\nArx\n",
-            "Pax4, TF;Arx",
-            "TF\nPax4\nTF\nArx\n",
-            "\u{feff}My markers, 2nd try\r\n\r\nGene symbol\r\nPax4\r\nTF\r\n\r\nArx\r\n",
-            "\"\",\"x\"\n\"1\",\"Pax4\"\n\"2\",\"TF\"\n\"3\",\"Arx\"\n",
-            "Markers\nname;Gene;logFC\npaired box;Pax4;1,5\ntransferrin;TF;2\n;;\naristaless;Arx;0,5\n",
-        ];
-        let file = tempfile::NamedTempFile::new().unwrap();
-        for form in forms {
-            std::fs::write(file.path(), form).unwrap();
-            assert_eq!(read_names(file.path()).unwrap(), ["Pax4", "TF", "Arx"], "{form}");
-        }
     }
 }

@@ -1,83 +1,44 @@
+//! CSV files whose text stays text in a spreadsheet.
+
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use dynavelo_core::tables::Field;
+
 use crate::IoError;
 
-/// One entry of a table.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Field<'a> {
-    /// Text, which stays text in a spreadsheet.
-    Text(&'a str),
-    /// A number. NaN is left empty.
-    Number(f32),
-    /// A number that needs the range or the digits, such as a p-value.
-    Precise(f64),
-    /// A whole number.
-    Count(usize),
-}
-
-macro_rules! field_from {
-    ($($type:ty => $make:expr),*) => {$(
-        impl<'a> From<$type> for Field<'a> {
-            fn from(value: $type) -> Self {
-                $make(value)
-            }
-        }
-    )*};
-}
-
-field_from!(
-    &'a str => Field::Text,
-    &'a String => |text: &'a String| Field::Text(text),
-    f32 => Field::Number,
-    f64 => Field::Precise,
-    usize => Field::Count,
-    bool => |flag| Field::Text(if flag { "true" } else { "false" })
-);
-
-/// An array of [`Field`]s, from values of their types.
-#[macro_export]
-macro_rules! fields {
-    ($($value:expr),* $(,)?) => { [$($crate::Field::from($value)),*] };
-}
-
 /// A CSV file that is being written.
-pub struct TableWriter {
+pub(super) struct CsvFile {
     writer: csv::Writer<File>,
     path: PathBuf,
 }
 
-impl TableWriter {
-    /// Starts with the header, whose names are separated by commas.
-    pub fn create(path: &Path, header: &str) -> Result<Self, IoError> {
-        let mut table = Self::open(path)?;
-        table.row(header.split(',').map(Field::Text))?;
-        Ok(table)
-    }
-
-    fn open(path: &Path) -> Result<Self, IoError> {
+impl CsvFile {
+    pub fn create(path: &Path) -> Result<Self, IoError> {
         let writer = csv::WriterBuilder::new().buffer_capacity(1 << 18).from_path(path);
         Ok(Self { writer: writer.map_err(IoError::writing(path))?, path: path.into() })
     }
 
-    /// Adds a row, which has a field for each column.
     pub fn row<'a>(&mut self, fields: impl IntoIterator<Item = Field<'a>>) -> Result<(), IoError> {
-        let (writer, mut digits) = (&mut self.writer, ryu::Buffer::new());
+        let writer = &mut self.writer;
+        let mut digits = ryu::Buffer::new();
         let written = fields.into_iter().try_for_each(|field| match field {
+            Field::Absent => Ok(()),
             Field::Text(text) => writer.write_field(&*as_text(text)),
             Field::Number(value) if !value.is_nan() => writer.write_field(digits.format(value)),
             Field::Precise(value) if !value.is_nan() => writer.write_field(digits.format(value)),
+            Field::Rounded(value) if value.is_finite() => writer.write_field(format!("{value:.4}")),
+            Field::Number(_) | Field::Precise(_) | Field::Rounded(_) => writer.write_field(""),
             Field::Count(count) => writer.write_field(count.to_string()),
-            _ => writer.write_field(""),
+            Field::Flag(flag) => writer.write_field(if flag { "true" } else { "false" }),
         });
         written
             .and_then(|()| writer.write_record(None::<&[u8]>))
             .map_err(IoError::writing(&self.path))
     }
 
-    /// Writes what is left.
     pub fn finish(mut self) -> Result<(), IoError> {
         self.writer.flush().map_err(IoError::writing(&self.path))
     }
@@ -85,21 +46,38 @@ impl TableWriter {
 
 /// Writes a CSV file from its rows, the header first.
 pub fn write_csv(path: &Path, rows: impl IntoIterator<Item = Vec<String>>) -> Result<(), IoError> {
-    let mut table = TableWriter::open(path)?;
-    rows.into_iter().try_for_each(|row| table.row(row.iter().map(Field::from)))?;
-    table.finish()
+    let mut file = CsvFile::create(path)?;
+    for row in rows {
+        file.row(row.iter().map(|text| Field::Text(text)))?;
+    }
+    file.finish()
 }
 
-/// Hands `visit` each row of a table that [`TableWriter`] wrote, the header first, until it returns false.
+/// Hands `visit` each row of a table that this crate wrote, the header first, until it returns false.
+///
+/// ```
+/// use dynavelo_io::{read_csv, write_csv};
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// write_csv(file.path(), [vec!["gene".into()], vec!["=1+1".into()]])?;
+/// let mut fields = Vec::new();
+/// read_csv(file.path(), |row| {
+///     fields.push(row[0].to_string());
+///     true
+/// })?;
+/// assert_eq!(fields, ["gene", "=1+1"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_csv(path: &Path, mut visit: impl FnMut(&[&str]) -> bool) -> Result<(), IoError> {
     let mut read = || -> csv::Result<()> {
-        let (mut reader, mut record) = (
-            csv::ReaderBuilder::new().has_headers(false).from_path(path)?,
-            csv::StringRecord::new(),
-        );
-        while reader.read_record(&mut record)?
-            && visit(&record.iter().map(plain).collect::<Vec<_>>())
-        {}
+        let mut reader = csv::ReaderBuilder::new().has_headers(false).from_path(path)?;
+        let mut record = csv::StringRecord::new();
+        while reader.read_record(&mut record)? {
+            let fields: Vec<&str> = record.iter().map(plain).collect();
+            if !visit(&fields) {
+                break;
+            }
+        }
         Ok(())
     };
     read().map_err(IoError::damaged(path))

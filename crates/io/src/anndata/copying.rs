@@ -1,0 +1,68 @@
+//! Files made of the parts of others.
+
+use std::path::PathBuf;
+
+use dynavelo_core::Matrix;
+
+use super::{AnnData, AnnDataWriter};
+use crate::{Axis, Column, IoError, Place, Role};
+
+/// The layer that holds a guide, in which NaN means that a gene has none.
+const VELOCITY: &str = "velocity";
+
+impl AnnDataWriter {
+    /// Adds some rows and columns of `input`'s layer `from`, or of its `X`, as the layer `to`.
+    ///
+    /// A column that the input lacks is zero, or in a layer of velocities, NaN.
+    pub fn carry_layer(
+        &mut self,
+        input: &AnnData,
+        from: Option<&str>,
+        to: &str,
+        rows: &[Option<usize>],
+        columns: &[Option<usize>],
+    ) -> Result<(), IoError> {
+        let mut values = input.matrix(from)?.into_values();
+        if to == VELOCITY && columns.contains(&None) {
+            values = values.to_dense().into();
+        }
+        let mut values = values.into_selection(rows, columns);
+        if let Matrix::Dense(values) = &mut values
+            && to != VELOCITY
+        {
+            for lacking in (0..columns.len()).filter(|at| columns[*at].is_none()) {
+                values.column_mut(lacking).fill(0.0);
+            }
+        }
+        self.matrix(&format!("layers/{to}"), &values)
+    }
+}
+
+/// Writes the rows of several .h5ad files of the same features, with their labels and these dense layers.
+pub fn stack(parts: &[PathBuf], layers: &[&str], place: Place) -> Result<(), IoError> {
+    let parts = parts.iter().map(|part| AnnData::open(&part.into(), Role::Rna));
+    let parts = parts.collect::<Result<Vec<_>, _>>()?;
+    let Some(first) = parts.first() else { return Ok(()) };
+    let rows: Vec<String> =
+        parts.iter().flat_map(|part| part.names(Axis::Cells).to_vec()).collect();
+    let features = first.names(Axis::Features);
+    let mut file = AnnDataWriter::create(place, &rows, features)?;
+    file.carry_annotations(first, Axis::Features, &dynavelo_core::present(0..features.len()))?;
+    for name in first.columns(Axis::Cells) {
+        let mut labels = Vec::new();
+        for part in &parts {
+            labels.extend(part.column(Axis::Cells, &name)?.to_text());
+        }
+        file.column(Axis::Cells, &name, &Column::of_labels(labels))?;
+    }
+    for layer in layers {
+        let array = file.rows(&format!("layers/{layer}"), features.len())?;
+        let mut written = 0;
+        for part in &parts {
+            let values = part.matrix(Some(layer))?.values().to_dense();
+            array.write_from(written, values.view())?;
+            written += values.nrows();
+        }
+    }
+    file.finish().map(drop)
+}

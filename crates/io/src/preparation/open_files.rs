@@ -1,0 +1,152 @@
+//! One sample's files, before and after.
+
+use std::path::Path;
+
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::present;
+use dynavelo_prep::{PreparedSample, SampleInput};
+
+use super::read::OpenSample;
+use super::write_motifs::write_motifs;
+use super::write_rna::RnaFile;
+use crate::{AnnData, Axis, Column, Input, IoError, Outlet, Role, SampleFiles, Source, Table};
+
+/// The name of a prepared RNA file.
+pub const RNA: &str = "rna.h5ad";
+/// That of a prepared motif file.
+pub const MOTIF: &str = "motif.h5ad";
+
+/// A sample's files, which stay open until it is written.
+pub struct OpenFiles<'a> {
+    files: &'a SampleFiles,
+    layer: Option<&'a str>,
+    rna: AnnData,
+    splicing: Option<AnnData>,
+    accessibility: Option<AnnData>,
+    role: Role,
+}
+
+impl SampleFiles {
+    /// Where one of its prepared files goes: in a folder of the sample's name, if it has one.
+    pub fn output_name(&self, file: &str) -> String {
+        self.name.as_ref().map_or(file.into(), |name| format!("{name}/{file}"))
+    }
+}
+
+impl<'a> OpenFiles<'a> {
+    /// `layer` holds the counts or the expression, and `role` says whether accessibility is motif scores or peaks.
+    pub fn open(
+        files: &'a SampleFiles,
+        layer: Option<&'a str>,
+        role: Role,
+        scratch: &Path,
+    ) -> Result<Self, IoError> {
+        let rna = files.rna.open(Role::Rna, scratch)?;
+        let beside = |input: Option<&Input>, role| {
+            input.map(|input| input.open_beside(role, rna.names(Axis::Cells), scratch)).transpose()
+        };
+        let whole_file = match &files.rna {
+            Input::File(source) => Source { modality: None, ..source.clone() }.into(),
+            in_memory => in_memory.clone(),
+        };
+        let splicing = beside(files.splicing.as_ref(), Role::Rna)?;
+        let accessibility = match role {
+            Role::Peaks => beside(files.peaks.as_ref().or(Some(&whole_file)), role)?,
+            _ => beside(files.motifs.as_ref(), role)?,
+        };
+        Ok(Self { files, layer, rna, splicing, accessibility, role })
+    }
+
+    /// What `prep` takes. `.raw` is read only if the file lacks one of `keep_genes`.
+    pub fn read(&self, keep_genes: &[String]) -> Result<SampleInput, IoError> {
+        Ok(SampleInput { name: self.files.name.clone(), ..self.sources().read(keep_genes)? })
+    }
+
+    /// The motif scores or peaks.
+    pub fn accessibility(&self) -> Option<&AnnData> {
+        self.accessibility.as_ref()
+    }
+
+    /// Each open file.
+    pub fn all(&self) -> impl Iterator<Item = &AnnData> {
+        self.splicing.iter().chain(&self.accessibility).chain([&self.rna])
+    }
+
+    fn sources(&self) -> OpenSample<'_> {
+        OpenSample {
+            rna: &self.rna,
+            layer: self.layer,
+            splicing: self.splicing.as_ref(),
+            accessibility: self.accessibility.as_ref().map(|file| (file, self.role)),
+        }
+    }
+
+    /// What a note about this sample begins with.
+    fn prefix(&self) -> String {
+        self.files.name.as_ref().map_or(String::new(), |name| format!("{name}: "))
+    }
+
+    /// The columns that these rows gain: from MuData, from the table of annotations, and the sample's name and genotype.
+    pub fn annotations(
+        &self,
+        rows: &[usize],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<(String, Column)>, IoError> {
+        let mut annotations = self.sources().shared_columns(rows)?;
+        if let Some(path) = &self.files.annotations {
+            let cells = self.rna.names(Axis::Cells);
+            let (matched, columns) = Table::read(path)?.annotations(cells)?;
+            let described = |(name, column): &(String, Column)| match column {
+                Column::Numbers(_) | Column::Integers(_) => format!("{name} (numbers)"),
+                _ => format!("{name} (labels)"),
+            };
+            let added = Vec::from_iter(columns.iter().map(described)).join(", ");
+            monitor.note(format!(
+                "{}{matched} of {} cells are in {}, which adds {added}.",
+                self.prefix(),
+                cells.len(),
+                path.display()
+            ));
+            let rows = present(rows.iter().copied());
+            annotations
+                .extend(columns.into_iter().map(|(name, column)| (name, column.select(&rows))));
+        }
+        for (name, value) in [("sample", &self.files.name), ("genotype", &self.files.genotype)] {
+            if let Some(value) = value {
+                annotations.push((name.into(), Column::of_labels(vec![value; rows.len()])));
+            }
+        }
+        Ok(annotations)
+    }
+
+    /// Stages [`RNA`] and any [`MOTIF`] file. `is_normalised_here` if the input had counts.
+    pub fn write(
+        &self,
+        sample: PreparedSample,
+        annotations: &[(String, Column)],
+        is_normalised_here: bool,
+        outlet: &mut Outlet,
+        monitor: &dyn Monitor,
+    ) -> Result<(), IoError> {
+        let PreparedSample { expression, kept, geometry, velocity, motifs } = sample;
+        let rna = RnaFile { sources: self.sources(), kept: &kept, is_normalised_here, annotations };
+        if let Some((motifs, input)) = motifs.zip(self.accessibility.as_ref()) {
+            write_motifs(motifs, input, &rna, outlet.stage(&self.files.output_name(MOTIF)))?;
+        }
+        let file = rna.write(
+            Some(expression),
+            geometry,
+            velocity,
+            outlet.stage(&self.files.output_name(RNA)),
+        )?;
+        for moved in file.writer.finish()? {
+            monitor.note(format!(
+                "{}The input's {} is now {}.",
+                self.prefix(),
+                moved.from,
+                moved.to
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! From open files to what `prep` takes.
+
+use dynavelo_core::present;
+use dynavelo_prep::{Accessibility, SampleInput, Splicing, SplicingInput};
+
+use crate::{AnnData, Axis, Column, IoError, Role};
+
+pub(super) const FORMS: [&str; 2] = ["spliced", "unspliced"];
+
+/// One sample's files.
+#[derive(Clone, Copy)]
+pub struct OpenSample<'a> {
+    /// Counts, or log-normalised expression.
+    pub rna: &'a AnnData,
+    /// The layer that holds the counts or the expression.
+    pub layer: Option<&'a str>,
+    /// Spliced and unspliced counts, if they are not in `rna`.
+    pub splicing: Option<&'a AnnData>,
+    /// Motif scores or peaks, and which.
+    pub accessibility: Option<(&'a AnnData, Role)>,
+}
+
+/// Whether a file has the layers `spliced` and `unspliced`.
+pub fn has_splicing(file: &AnnData) -> bool {
+    FORMS.iter().all(|form| file.has(&format!("layers/{form}")))
+}
+
+impl<'a> OpenSample<'a> {
+    /// RNA alone.
+    pub fn new(rna: &'a AnnData, layer: Option<&'a str>) -> Self {
+        Self { rna, layer, splicing: None, accessibility: None }
+    }
+
+    /// `.raw` is read only if the file lacks one of `keep_genes`.
+    pub fn read(self, keep_genes: &[String]) -> Result<SampleInput, IoError> {
+        let rna = self.rna;
+        let guided = rna.has("layers/velocity").then(|| guided_genes(rna)).transpose()?;
+        let splicing = match self.splicing {
+            Some(file) => Some(SplicingInput::Apart {
+                origin: origin(file),
+                cells: file.names(Axis::Cells).into(),
+                genes: file.genes(),
+                counts: splicing(file)?,
+            }),
+            None if guided.is_none() && has_splicing(rna) => {
+                Some(SplicingInput::Layers(splicing(rna)?))
+            }
+            None => None,
+        };
+        let mut input = SampleInput {
+            origin: origin(rna),
+            genes: rna.genes(),
+            gene_columns: rna.features_for(Role::Rna),
+            splicing,
+            accessibility: self
+                .accessibility
+                .map(|(file, role)| accessibility(file, role))
+                .transpose()?,
+            highly_variable: rna.marks("highly_variable"),
+            guided,
+            geometry: rna.geometry()?,
+            ..SampleInput::new(rna.matrix(self.layer)?)
+        };
+        if !input.lacking(keep_genes).is_empty() {
+            input.raw = rna.raw()?;
+        }
+        Ok(input)
+    }
+
+    /// The columns of a MuData file that its RNA lacks, for these rows.
+    pub fn shared_columns(self, rows: &[usize]) -> Result<Vec<(String, Column)>, IoError> {
+        let mut columns = self.rna.shared_columns()?;
+        // MuData repeats each modality's own columns as `rna:name`.
+        columns.retain(|(name, _)| !name.contains(':') && !self.rna.has(&format!("obs/{name}")));
+        let rows = present(rows.iter().copied());
+        Ok(columns.into_iter().map(|(name, column)| (name, column.select(&rows))).collect())
+    }
+}
+
+fn origin(file: &AnnData) -> String {
+    file.path().display().to_string()
+}
+
+fn splicing(file: &AnnData) -> Result<Splicing, IoError> {
+    let read = |form| Ok::<_, IoError>(file.matrix(Some(form))?.into_values().into_sparse());
+    Ok(Splicing { spliced: read("spliced")?, unspliced: read("unspliced")? })
+}
+
+/// Those that have a velocity and, if any are marked, a mark.
+fn guided_genes(rna: &AnnData) -> Result<Vec<bool>, IoError> {
+    let marks = rna.marks("velocity_genes");
+    let mut guided = vec![false; rna.names(Axis::Features).len()];
+    for gene in rna.guide("velocity")?.genes() {
+        guided[*gene] = marks.as_ref().is_none_or(|marks| marks[*gene]);
+    }
+    Ok(guided)
+}
+
+fn accessibility(file: &AnnData, role: Role) -> Result<Accessibility, IoError> {
+    let tfs = file.column(Axis::Features, "TF").ok().filter(|_| role == Role::Motif);
+    Ok(Accessibility {
+        origin: origin(file),
+        matrix: file.matrix_for(role)?,
+        tfs: tfs.map(|tfs| tfs.select(&present(file.features_for(role))).to_text()),
+        geometry: file.pictures()?,
+    })
+}

@@ -1,0 +1,134 @@
+//! A prepared sample's RNA file.
+
+use dynavelo_core::{NamedMatrix, present};
+use dynavelo_graph::Geometry;
+use dynavelo_prep::{GuideVelocity, Kept, Kinetics, VelocityModel};
+
+use super::read::{FORMS, OpenSample};
+use crate::{AnnDataWriter, Axis, Column, IoError, Place};
+
+/// A file that more can be added to.
+pub struct Started {
+    /// The file.
+    pub writer: AnnDataWriter,
+    /// If the file has been given one.
+    pub geometry: Option<Geometry>,
+}
+
+/// What a prepared RNA file is made of.
+pub struct RnaFile<'a> {
+    /// What the sample was read from.
+    pub sources: OpenSample<'a>,
+    /// What it keeps of that.
+    pub kept: &'a Kept,
+    /// Whether the input had counts.
+    pub is_normalised_here: bool,
+    /// Further columns, for the cells that are kept.
+    pub annotations: &'a [(String, Column)],
+}
+
+impl RnaFile<'_> {
+    /// Without `expression`, the input's X and gene names stay.
+    pub fn write(
+        &self,
+        expression: Option<NamedMatrix>,
+        geometry: Geometry,
+        velocity: Option<GuideVelocity>,
+        place: Place,
+    ) -> Result<Started, IoError> {
+        let mut file = match expression {
+            Some(expression) => self.start_with(expression, place)?,
+            None => AnnDataWriter::copy_of(self.sources.rna, place)?,
+        };
+        if let Some((other, rows)) = self.sources.splicing.zip(self.kept.splicing_rows.as_ref()) {
+            let columns = self.kept.genes.join(&other.genes());
+            for form in FORMS {
+                let counts = other.matrix(Some(form))?.into_values().into_sparse();
+                file.sparse(&format!("layers/{form}"), &counts.into_selection(rows, &columns))?;
+            }
+        }
+        for (name, column) in self.annotations {
+            file.column(Axis::Cells, name, column)?;
+        }
+        for (name, flags) in
+            [("highly_variable", &self.kept.highly_variable), ("is_tf", &self.kept.is_tf)]
+        {
+            if !file.has(&format!("var/{name}")) {
+                file.column(Axis::Features, name, &Column::Flags(flags.clone()))?;
+            }
+        }
+        if !file.has("uns/log1p") {
+            file.settings("log1p", &serde_json::json!({}))?;
+        }
+        file.geometry(&geometry)?;
+        if let Some(velocity) = velocity {
+            write_velocity(&mut file, velocity, &geometry)?;
+        }
+        Ok(Started { writer: file, geometry: Some(geometry) })
+    }
+
+    /// With the input's layers and annotations, in the cells and genes that are kept.
+    fn start_with(&self, expression: NamedMatrix, place: Place) -> Result<AnnDataWriter, IoError> {
+        let input = self.sources.rna;
+        let rows = present(self.kept.rows.iter().copied());
+        let genes = expression.features();
+        let mut file;
+        if rows.len() == input.names(Axis::Cells).len() {
+            file = AnnDataWriter::copy_of(input, place)?;
+            let is_x = self.sources.layer.is_none() && !self.is_normalised_here;
+            if is_x && genes == input.names(Axis::Features) {
+                return Ok(file);
+            }
+            file.replace_features(genes)?;
+        } else {
+            file = AnnDataWriter::create(place, expression.cells(), genes)?;
+            file.carry_annotations(input, Axis::Cells, &rows)?;
+        }
+        file.matrix("X", expression.values())?;
+        drop(expression);
+        file.carry_annotations(input, Axis::Features, &self.kept.columns)?;
+        for name in input.keys("layers")? {
+            file.carry_layer(input, Some(&name), &name, &rows, &self.kept.columns)?;
+        }
+        // The input's X is kept as a layer, unless it is the expression itself.
+        let old_x = match self.sources.layer {
+            None => self.is_normalised_here.then_some("counts"),
+            Some(_) => input.has("X").then_some("X_input"),
+        };
+        if let Some(name) = old_x.filter(|name| !input.has(&format!("layers/{name}"))) {
+            file.carry_layer(input, None, name, &rows, &self.kept.columns)?;
+        }
+        Ok(file)
+    }
+}
+
+/// The moments, the velocity and its arrows, under scVelo's keys.
+fn write_velocity(
+    file: &mut AnnDataWriter,
+    velocity: GuideVelocity,
+    geometry: &Geometry,
+) -> Result<(), IoError> {
+    let kinetics = velocity.kinetics.clone();
+    let mode = match velocity.model {
+        VelocityModel::Stochastic => "stochastic",
+        VelocityModel::SteadyState => "deterministic",
+    };
+    let velocities = velocity.into_velocities(|name, smoothed| {
+        let key = format!("layers/{name}");
+        if file.has(&key) { Ok(()) } else { file.dense(&key, smoothed.view()) }
+    })?;
+    let layer = file.rows("layers/velocity", kinetics.len())?;
+    let mut written = 0;
+    for block in velocities.blocks() {
+        layer.write_from(written, block.view())?;
+        written += block.nrows();
+    }
+    let numbers =
+        |part: fn(&Kinetics) -> f32| Column::from(&Vec::from_iter(kinetics.iter().map(part))[..]);
+    file.column(Axis::Features, "velocity_gamma", &numbers(|fit| fit.gamma))?;
+    file.column(Axis::Features, "velocity_r2", &numbers(|fit| fit.r2))?;
+    let marks = kinetics.iter().map(|fit| fit.is_velocity_gene).collect();
+    file.column(Axis::Features, "velocity_genes", &Column::Flags(marks))?;
+    file.velocity_graph("velocity", mode, &velocities.into_graph(geometry), &geometry.embeddings)?;
+    Ok(())
+}
