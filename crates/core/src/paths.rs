@@ -26,6 +26,11 @@ impl CellPath {
             types => Ok(Self::new(groups, types?)),
         }
     }
+
+    /// Each of several.
+    pub fn parse_all(groups: &Groups, texts: &[String]) -> Result<Vec<Self>, DataError> {
+        texts.iter().map(|text| Self::parse(groups, text)).collect()
+    }
 }
 
 impl Groups {

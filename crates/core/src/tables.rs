@@ -18,7 +18,7 @@ mod trajectories;
 
 pub use comparisons::{DifferenceRow, RescueRow, TrueRescueRow};
 pub use fits::{MotifRow, RegulationRow, SampleRow, TrainingRow, VarianceRow};
-pub use networks::{EdgeChangeRow, EdgeInCellRow, EdgeInTimeRow, EdgeRow, HubRow};
+pub use networks::{EdgeChangeRow, EdgeInCellRow, EdgeInTimeRow, EdgeRow, HubRow, TrueEdgeRow};
 pub use perturbations::{AgreementRow, EffectRow, FateShiftRow, SummaryRow};
 pub use schema::{ColumnSpec, ColumnType, Field, Optional, Rounded, Row, Schema};
 pub use trajectories::{
@@ -50,6 +50,7 @@ pub const SCHEMAS: &[&Schema] = &[
     DisplacementRow::SCHEMA,
     VarianceRow::SCHEMA,
     RegulationRow::SCHEMA,
+    TrueEdgeRow::SCHEMA,
 ];
 
 /// The table that has this header, if it is one of ours.

@@ -23,6 +23,10 @@ pub enum ForecastError {
         "the labelled counts of {gene} rise with its total at a slope of {slope:.2}, so none of its older RNA is left to tell its earlier state; leave such genes out, and check that the total includes the labelled counts"
     )]
     Slope { gene: String, slope: f32 },
+    #[error("a forecast has from 1 to 1,000 steps, and not {steps}")]
+    Steps { steps: usize },
+    #[error("a clamped level is a log expression, from 0 to 100, and not {level}")]
+    ClampLevel { level: f32 },
     #[error("no gene passes the filters; allow more zeros, or less variance")]
     NoGenes,
     #[error(

@@ -63,13 +63,14 @@ impl<B: Backend> Forecaster<B> {
         clamps: &[Clamp],
     ) -> Result<Vec<Array2<f32>>, ForecastError> {
         DataError::check_length("a row of the input", start.ncols(), self.genes.len())?;
-        let (device, mut start) = (self.members[0].0[0].device(), start.to_owned());
+        let device = self.members[0].0[0].device();
+        let mut start = start.to_owned();
         let clamp = |state: &mut Array2<f32>| {
             clamps.iter().for_each(|Clamp { gene, level }| state.column_mut(*gene).fill(*level))
         };
         clamp(&mut start);
-        let (ones, mut states) =
-            (Rows::ones([start.nrows(), 1], &device), vec![start; self.members.len()]);
+        let ones = Rows::ones([start.nrows(), 1], &device);
+        let mut states = vec![start; self.members.len()];
         let step = |step: usize| {
             for (state, network) in states.iter_mut().zip(&self.members) {
                 let next = advance(network, host::from_array(state.view(), &device), ones.clone())
@@ -89,6 +90,15 @@ impl<B: Backend> Forecaster<B> {
 
     /// Writes a safetensors file.
     pub fn save(&self, path: &Path) -> Result<(), ForecastError> {
+        Ok(self.to_checkpoint().save(KIND, path)?)
+    }
+
+    /// The contents of that file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_checkpoint().to_bytes(KIND)
+    }
+
+    fn to_checkpoint(&self) -> Checkpoint<Description> {
         let parameters = self.members.iter().enumerate().flat_map(|(member, network)| {
             NAMES.iter().zip(&network.0).map(move |(name, values)| {
                 (format!("member.{member}.{name}"), host::to_array(values.clone()).into())
@@ -97,25 +107,26 @@ impl<B: Backend> Forecaster<B> {
         let tensors = parameters
             .chain([("caps".into(), self.caps.clone().insert_axis(Axis(0)).into())])
             .collect();
-        Ok(Checkpoint {
-            description: Description {
-                features: [self.genes.clone()],
-                members: self.members.len(),
-            },
-            tensors,
-        }
-        .save(KIND, path)?)
+        let description =
+            Description { features: [self.genes.clone()], members: self.members.len() };
+        Checkpoint { description, tensors }
     }
 
-    /// Reads such a file.
+    /// Reads a file that [`save`](Self::save) wrote.
     pub fn load(path: &Path, device: &B::Device) -> Result<Self, ForecastError> {
-        let stored = Checkpoint::<Description>::load(KIND, path)?;
+        let bytes = std::fs::read(path).map_err(CheckpointError::reading(path))?;
+        Self::from_bytes(&bytes, path, device)
+    }
+
+    /// Reads its contents. `origin` names them in errors.
+    pub fn from_bytes(
+        bytes: &[u8],
+        origin: &Path,
+        device: &B::Device,
+    ) -> Result<Self, ForecastError> {
+        let stored = Checkpoint::<Description>::from_bytes(KIND, bytes, origin)?;
         let Description { features: [genes], members } = &stored.description;
-        let matrix = |name: &str, shape: [usize; 2]| {
-            stored
-                .matrix(name, shape.map(Some))
-                .map_err(|reason| CheckpointError::damaged(path, reason))
-        };
+        let matrix = |name: &str, shape: [usize; 2]| stored.matrix(name, shape.map(Some), origin);
         let network = |member: usize| {
             let parameter = |(name, shape)| {
                 Ok(host::from_array(

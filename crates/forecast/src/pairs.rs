@@ -78,10 +78,8 @@ impl Pairs {
         let mut kept: Vec<usize> = (0..self.genes.len())
             .filter(|gene| zeros(&self.earlier, *gene).max(zeros(&self.later, *gene)) <= most_zeros)
             .collect();
-        let (spreads, most) = (
-            Moments::of(self.later.view()).deviations(),
-            (most_variable * kept.len() as f32).ceil() as usize,
-        );
+        let spreads = Moments::of(self.later.view()).deviations();
+        let most = (most_variable * kept.len() as f32).ceil() as usize;
         dynavelo_core::stats::keep_largest(&mut kept, most, |gene| spreads[*gene]);
         kept.sort_unstable();
         let [earlier, later] = [&self.earlier, &self.later]
@@ -97,6 +95,11 @@ impl Pairs {
     /// The genes' names.
     pub fn genes(&self) -> &[String] {
         &self.genes
+    }
+
+    /// The mean squared error of a forecast that nothing changes.
+    pub fn no_change_error(&self) -> f32 {
+        (&self.later - &self.earlier).pow2().mean().unwrap_or(0.0)
     }
 
     /// The earlier and the later matrix.

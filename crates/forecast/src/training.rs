@@ -53,6 +53,15 @@ impl Default for ForecastSettings {
     }
 }
 
+impl ForecastSettings {
+    /// The default, with a learning rate that falls in proportion above 100 genes, where it would diverge.
+    pub fn for_genes(genes: usize) -> Self {
+        let mut settings = Self::default();
+        settings.schedule.learning_rate *= (100.0 / genes as f64).min(1.0);
+        settings
+    }
+}
+
 impl<B: Backend> Forecaster<B> {
     /// Trains an ensemble, and returns it with each member's history.
     pub fn train(
@@ -61,7 +70,8 @@ impl<B: Backend> Forecaster<B> {
         compute: &Compute<B>,
         monitor: &dyn Monitor,
     ) -> Result<(Self, Vec<Progress>), ForecastError> {
-        let ((cells, genes), members) = (pairs.earlier.dim(), settings.members);
+        let (cells, genes) = pairs.earlier.dim();
+        let members = settings.members;
         TrainError::require(
             (1..=100).contains(&members),
             "size of the ensemble",

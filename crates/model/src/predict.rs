@@ -6,6 +6,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::ops::Moments;
 use dynavelo_backend::{Compute, Rows, host};
 use dynavelo_core::Multiome;
+use dynavelo_core::dynamics::{Dynamics, DynamicsError};
 use dynavelo_core::random::Seed;
 use dynavelo_ode::OdeError;
 use ndarray::Array2;
@@ -56,6 +57,31 @@ pub struct Prediction {
     pub states: Vec<Estimate>,
     /// The velocity of each modality.
     pub velocities: Vec<Estimate>,
+}
+
+impl Prediction {
+    /// The states and velocities of a model that has no latent space. The other estimates have no columns.
+    pub fn of_any_model(
+        model: &dyn Dynamics,
+        data: &Multiome,
+    ) -> impl Iterator<Item = Result<Self, DynamicsError>> {
+        const CELLS_AT_ONCE: usize = 256;
+        (0..data.cells()).step_by(CELLS_AT_ONCE).map(|first| {
+            let cells = first..data.cells().min(first + CELLS_AT_ONCE);
+            let snapshot = model.observe(&data.inputs(&Vec::from_iter(cells.clone())))?;
+            let exact = |mean| Estimate { mean, std: None, spread: None };
+            let nothing = exact(Array2::zeros((cells.len(), 0)));
+            Ok(Self {
+                cells,
+                time: nothing.clone(),
+                start: nothing.clone(),
+                latent: nothing.clone(),
+                latent_velocity: nothing,
+                states: snapshot.states.into_iter().map(exact).collect(),
+                velocities: snapshot.velocities.into_iter().map(exact).collect(),
+            })
+        })
+    }
 }
 
 impl<B: Backend> Model<B> {

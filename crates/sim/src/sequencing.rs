@@ -1,6 +1,7 @@
 //! From the cells' true levels to what an experiment measures.
 
 use dynavelo_core::random::{Generator, Seed};
+use dynavelo_core::tables::TrueEdgeRow;
 use dynavelo_core::{Csr, Labels};
 use ndarray::{Array2, ArrayView1};
 use rand::RngExt;
@@ -44,6 +45,17 @@ pub struct Simulation {
     pub donors: Option<Labels>,
     /// The true network.
     pub edges: Vec<Edge>,
+}
+
+impl Simulation {
+    /// The true network, by the genes' names.
+    pub fn edge_rows(&self) -> impl Iterator<Item = TrueEdgeRow<'_>> {
+        self.edges.iter().map(|edge| TrueEdgeRow {
+            regulator: &self.genes[edge.regulator],
+            target: &self.genes[edge.target],
+            weight: edge.weight,
+        })
+    }
 }
 
 struct Donor {

@@ -113,9 +113,9 @@ impl<D: Serialize + DeserializeOwned> Checkpoint<D> {
     }
 }
 
-/// The kind of model in a file.
-pub fn kind_of(path: &Path) -> Result<String, CheckpointError> {
-    Ok(header(&std::fs::read(path).map_err(CheckpointError::reading(path))?, path)?.kind)
+/// The kind of model in a file's contents, if they are a checkpoint.
+pub fn kind_of(bytes: &[u8]) -> Option<String> {
+    Some(header(bytes, Path::new("")).ok()?.kind)
 }
 
 fn header(bytes: &[u8], path: &Path) -> Result<Header<serde_json::Value>, CheckpointError> {
@@ -133,12 +133,13 @@ impl From<ndarray::Array2<f32>> for Stored {
 }
 
 impl<D> Checkpoint<D> {
-    /// The finite matrix of this name, whose sizes are as given where they are known.
+    /// The finite matrix of this name, whose sizes are as given where they are known. `origin` names the file in errors.
     pub fn matrix(
         &self,
         name: &str,
         sizes: [Option<usize>; 2],
-    ) -> Result<ndarray::Array2<f32>, String> {
+        origin: &Path,
+    ) -> Result<ndarray::Array2<f32>, CheckpointError> {
         let fits = |stored: &&Stored| {
             stored.shape.len() == 2
                 && stored
@@ -159,7 +160,8 @@ impl<D> Checkpoint<D> {
             )
             .ok()
         });
-        matrix.ok_or(format!("it has no finite {name} of the right shape"))
+        let reason = format!("it has no finite {name} of the right shape");
+        matrix.ok_or_else(|| CheckpointError::damaged(origin, reason))
     }
 }
 

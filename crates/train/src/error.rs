@@ -50,7 +50,8 @@ impl CheckpointError {
         Self::Damaged { path: path.into(), reason: reason.to_string() }
     }
 
-    pub(crate) fn reading(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
+    /// For a file that cannot be read.
+    pub fn reading(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
         |source| Self::Read { path: path.into(), source }
     }
 }

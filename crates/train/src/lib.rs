@@ -6,6 +6,7 @@
 
 mod checkpoint;
 mod error;
+mod history;
 mod progress;
 mod pytorch;
 mod settings;

@@ -6,6 +6,8 @@ pub enum FieldError {
     #[error(transparent)]
     Data(#[from] dynavelo_core::DataError),
     #[error(transparent)]
+    Dynamics(#[from] dynavelo_core::dynamics::DynamicsError),
+    #[error(transparent)]
     Checkpoint(#[from] dynavelo_train::CheckpointError),
     #[error(
         "no vector field fits: the cells must differ, and have finite velocities that are not all zero"

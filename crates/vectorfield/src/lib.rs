@@ -4,13 +4,17 @@
 //! take any model. docs/dynamo.md has the methods.
 
 mod action;
+mod any_field;
 mod error;
 mod field;
+mod guided;
 mod lbfgs;
 mod model;
 mod perturbation;
 
 pub use action::{ActionPath, least_action_path, likeliest_cells};
+pub use any_field::{AnyField, LeastAction};
+pub use dynavelo_anchors as anchors;
 pub use dynavelo_backend as backend;
 pub use dynavelo_core as core;
 pub use dynavelo_graph as graph;
@@ -18,5 +22,6 @@ pub use dynavelo_ode as ode;
 pub use dynavelo_train as train;
 pub use error::FieldError;
 pub use field::VectorField;
+pub use guided::Guided;
 pub use model::{Dynamo, KIND};
 pub use perturbation::{Perturbed, Variant};

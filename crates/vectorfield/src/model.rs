@@ -125,6 +125,15 @@ impl<B: Backend> Dynamo<B> {
 
     /// Writes a safetensors file.
     pub fn save(&self, path: &Path) -> Result<(), FieldError> {
+        Ok(self.to_checkpoint().save(KIND, path)?)
+    }
+
+    /// The contents of that file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_checkpoint().to_bytes(KIND)
+    }
+
+    fn to_checkpoint(&self) -> Checkpoint<Description> {
         // Coefficients cancel each other, so single precision is not enough for them.
         let rounded = narrow(&self.field.coefficients);
         let remainders = narrow(&(&self.field.coefficients - rounded.mapv(f64::from)));
@@ -140,20 +149,21 @@ impl<B: Backend> Dynamo<B> {
             beta: self.field.beta,
             centre_cells: self.centre_cells.clone(),
         };
-        Ok(Checkpoint {
-            description,
-            tensors: arrays.map(|(name, array)| (name.into(), array.into())).into(),
-        }
-        .save(KIND, path)?)
+        let tensors = arrays.map(|(name, array)| (name.into(), array.into())).into();
+        Checkpoint { description, tensors }
     }
 
-    /// Reads such a file.
+    /// Reads a file that [`save`](Self::save) wrote.
     pub fn load(path: &Path, device: &B::Device) -> Result<Self, FieldError> {
-        let stored = Checkpoint::<Description>::load(KIND, path)?;
+        let bytes = std::fs::read(path).map_err(CheckpointError::reading(path))?;
+        Self::from_bytes(&bytes, path, device)
+    }
+
+    /// Reads its contents. `origin` names them in errors.
+    pub fn from_bytes(bytes: &[u8], origin: &Path, device: &B::Device) -> Result<Self, FieldError> {
+        let stored = Checkpoint::<Description>::from_bytes(KIND, bytes, origin)?;
         let Description { features: [genes], beta, centre_cells } = &stored.description;
-        let matrix = |name, sizes| {
-            stored.matrix(name, sizes).map_err(|reason| CheckpointError::damaged(path, reason))
-        };
+        let matrix = |name, sizes| stored.matrix(name, sizes, origin);
         let pca = Pca {
             means: matrix("means", [Some(1), Some(genes.len())])?.remove_axis(Axis(0)),
             axes: matrix("axes", [Some(genes.len()), None])?,
@@ -187,7 +197,8 @@ fn centres(points: &Array2<f64>, velocities: &Array2<f64>, random: &mut Generato
         .rows()
         .into_iter()
         .map(|velocity| -random.random::<f64>().ln() / velocity.dot(&velocity).sqrt());
-    let (mut keys, mut seen): (Vec<(f64, usize)>, _) = (keys.zip(0..).collect(), HashSet::new());
+    let mut keys: Vec<(f64, usize)> = keys.zip(0..).collect();
+    let mut seen = HashSet::new();
     keys.sort_by(|a, b| a.0.total_cmp(&b.0));
     let distinct = keys
         .into_iter()
@@ -246,10 +257,9 @@ impl<B: Backend> RollOut for Dynamo<B> {
         _: Option<&mut [Generator]>,
         visit: &mut dyn FnMut(Snapshot),
     ) -> Result<(), DynamicsError> {
-        let (upload, download) = (
-            |array: &Array2<f64>| host::from_array::<B>(narrow(array).view(), &self.device),
-            |rows: Rows<B>| host::to_array(rows).mapv(f64::from),
-        );
+        let upload =
+            |array: &Array2<f64>| host::from_array::<B>(narrow(array).view(), &self.device);
+        let download = |rows: Rows<B>| host::to_array(rows).mapv(f64::from);
         let field = |_: Time<B>, places: Rows<B>| upload(&self.field.at(download(places).view()));
         let path = follow(&field, upload(&self.place(inputs)?), course.length(), points)
             .map_err(|error| DynamicsError(error.into()))?;

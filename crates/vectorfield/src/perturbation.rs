@@ -2,11 +2,13 @@ use burn::tensor::backend::Backend;
 use dynavelo_core::derivatives::Response;
 use dynavelo_core::dynamics::DynamicsError;
 use ndarray::{Array2, Axis};
+use serde::{Deserialize, Serialize};
 
 use crate::Dynamo;
 
 /// Dynamo's ways to answer an edit. x′ is a cell rebuilt from its components, edited, and projected again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Variant {
     /// J Δx, Dynamo's default.
     JDeltaX,
@@ -34,8 +36,8 @@ impl<B: Backend> Response for Perturbed<'_, B> {
         edited: &[usize],
     ) -> Result<Array2<f32>, DynamicsError> {
         let Self(model @ Dynamo { pca, field, .. }, variant) = *self;
-        let (places, axes) =
-            (model.place(before)?, pca.axes.select(Axis(0), edited).mapv(f64::from));
+        let places = model.place(before)?;
+        let axes = pca.axes.select(Axis(0), edited).mapv(f64::from);
         let levels = places.dot(&axes.t()) + pca.means.select(Axis(0), edited).mapv(f64::from);
         let shifts = (after[0].select(Axis(1), edited).mapv(f64::from) - &levels).dot(&axes);
         let through_jacobian = |moves: Array2<f64>| {

@@ -116,3 +116,15 @@ table! {
         pub knockout: f32,
     }
 }
+
+table! {
+    /// From `simulate`: the true network.
+    pub struct TrueEdgeRow<'a> in "network.csv" {
+        /// A TF.
+        pub regulator: &'a str,
+        /// Any gene.
+        pub target: &'a str,
+        /// Positive for activation.
+        pub weight: f32,
+    }
+}
