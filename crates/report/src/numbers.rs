@@ -10,3 +10,12 @@ pub(crate) fn short_number(value: f32) -> String {
     };
     text.replace('-', "−")
 }
+
+/// Three decimals, or for a small number two digits.
+pub(crate) fn rounded(number: f64) -> String {
+    if number == 0.0 || number.abs() >= 1e-3 {
+        format!("{number:.3}")
+    } else {
+        format!("{number:.1e}")
+    }
+}
