@@ -9,13 +9,14 @@ use std::path::PathBuf;
 
 use burn::tensor::backend::Backend;
 use criterion::{Criterion, criterion_group, criterion_main};
+use dynavelo::Inputs;
 use dynavelo::backend::{Compute, DefaultBackend, Rows, Workers, ops};
 use dynavelo::core::Fitted;
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
 use dynavelo::grn::Jacobians;
 use dynavelo::model::{Integrator, Loss, Method, Plan, Sampling, Training};
 use dynavelo::perturb::{Level, Levels, Screen};
-use dynavelo::{Inputs, Monitor};
 
 fn speed(criterion: &mut Criterion) {
     let folder =
@@ -29,8 +30,8 @@ fn speed(criterion: &mut Criterion) {
         motifs: Some((&folder.join("motif.h5ad")).into()),
         ..Inputs::new(&folder.join("rna.h5ad"))
     };
-    let loaded = inputs.load(&Monitor::default()).unwrap();
-    let (data, groups) = (&loaded.data, loaded.labels.as_ref().map(|(_, groups)| groups));
+    let loaded = inputs.load(None, None, &Silent).unwrap();
+    let (data, groups) = (&loaded.data, loaded.labels.as_ref());
     let loss =
         Loss::paper(data, loaded.files[0].guide("velocity").unwrap(), groups, Default::default())
             .unwrap();

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use dynavelo::anchors::Transition;
 use dynavelo::backend::{Compute, DefaultBackend};
+use dynavelo::core::monitor::Silent;
 use dynavelo::io::{AnnData, Axis, Column, Contents, Role, Table};
 use dynavelo::model::Model;
+use dynavelo::settings::{FitMethod, FitSettings, Recipe};
 use dynavelo::sim::{SimSettings, Topology};
-use dynavelo::{Analysis, FitJob, Loaded, Monitor, Output, Recipe, TableOutput};
+use dynavelo::{Analysis, Inputs, Loaded, Output, RunRecord};
 use ndarray::Array2;
 
 use crate::Result;
@@ -21,7 +23,8 @@ pub struct Workshop {
 #[derive(Clone)]
 pub struct Case {
     pub name: String,
-    pub job: FitJob,
+    pub inputs: Inputs,
+    pub settings: FitSettings,
     /// The cell types of each stage of development, if there are stages.
     pub stages: &'static [&'static [&'static str]],
 }
@@ -31,7 +34,7 @@ pub struct Fit {
     /// The result files.
     pub loaded: Loaded,
     pub model: Model<DefaultBackend>,
-    pub run: serde_json::Value,
+    pub run: RunRecord,
 }
 
 pub fn network(topology: Topology, seed: u64, dosage: &[(&str, f32)]) -> SimSettings {
@@ -44,6 +47,30 @@ pub fn shared_data() -> Option<PathBuf> {
     std::env::var_os("DYNAVELO_TEST_DATA").map(PathBuf::from)
 }
 
+impl Case {
+    /// RNA alone, with default settings.
+    fn new(name: &str, rna: &Path) -> Self {
+        Self {
+            name: name.into(),
+            inputs: Inputs::new(rna),
+            settings: Default::default(),
+            stages: &[],
+        }
+    }
+
+    pub fn load(&self) -> Result<Loaded> {
+        Ok(self.inputs.load(None, self.settings.label.as_deref(), &Silent)?)
+    }
+
+    pub fn transitions(&self) -> Result<Vec<Transition>> {
+        Ok(Transition::parse_all(&self.settings.transitions.join(";"))?)
+    }
+}
+
+fn replacing(path: &Path) -> Output {
+    Output { location: path.into(), force: true }
+}
+
 impl Workshop {
     pub fn simulated(&self, settings: &SimSettings) -> Result<Case> {
         let SimSettings { topology, cells, genes, tfs, seed, replicate, dosage, donors, planted } =
@@ -54,53 +81,42 @@ impl Workshop {
         );
         let folder = self.folder.join(&name);
         if !folder.join("simulation.json").exists() {
-            dynavelo::simulate(
-                settings,
-                true,
-                &Output { folder: folder.clone(), force: true },
-                &Monitor::default(),
-            )?;
+            dynavelo::simulate(settings, true, &replacing(&folder), &Silent)?;
         }
-        let mut job = FitJob::new(&folder.join("rna.h5ad"), "");
-        job.inputs.motifs = Some((&folder.join("motif.h5ad")).into());
-        let stages: &[&[&str]] = match topology {
-            Topology::Branch => {
-                &[&["progenitor"], &["primed"], &["early A", "early B"], &["late A", "late B"]]
-            }
-            _ => &[],
-        };
-        Ok(Case { name, job, stages })
+        let mut case = Case::new(&name, &folder.join("rna.h5ad"));
+        case.inputs.motifs = Some((&folder.join("motif.h5ad")).into());
+        if *topology == Topology::Branch {
+            case.stages =
+                &[&["progenitor"], &["primed"], &["early A", "early B"], &["late A", "late B"]];
+        }
+        Ok(case)
     }
 
-    pub fn pancreas(&self, data: &Path) -> Result<Case> {
-        let mut job = FitJob::new(&data.join("pancreas/rna.h5ad"), "");
-        job.inputs.label = Some("clusters".into());
-        job.guidance.transitions =
-            Transition::parse_all("Ngn3 high EP > Pre-endocrine > {Alpha, Beta, Delta, Epsilon}")?;
-        let stages: &[&[&str]] = &[
+    pub fn pancreas(&self, data: &Path) -> Case {
+        let mut case = Case::new("pancreas", &data.join("pancreas/rna.h5ad"));
+        case.settings.label = Some("clusters".into());
+        case.settings.transitions =
+            vec!["Ngn3 high EP > Pre-endocrine > {Alpha, Beta, Delta, Epsilon}".into()];
+        case.stages = &[
             &["Ductal", "Ngn3 low EP"],
             &["Ngn3 high EP"],
             &["Pre-endocrine"],
             &["Alpha", "Beta", "Delta", "Epsilon"],
         ];
-        Ok(Case { name: "pancreas".into(), job, stages })
+        case
     }
 
-    pub fn sergio(&self, data: &Path) -> Result<Case> {
-        let mut job = FitJob::new(&data.join("sergio/rna.h5ad"), "");
-        job.guidance.transitions =
-            Transition::parse_all("type0 > type1 > type2 > {type3, type4, type5}")?;
-        Ok(Case {
-            name: "sergio".into(),
-            job,
-            stages: &[&["type0"], &["type1"], &["type2"], &["type3", "type4", "type5"]],
-        })
+    pub fn sergio(&self, data: &Path) -> Case {
+        let mut case = Case::new("sergio", &data.join("sergio/rna.h5ad"));
+        case.settings.transitions = vec!["type0 > type1 > type2 > {type3, type4, type5}".into()];
+        case.stages = &[&["type0"], &["type1"], &["type2"], &["type3", "type4", "type5"]];
+        case
     }
 
     pub fn a549(&self, data: &Path) -> Case {
-        let mut job = FitJob::new(&data.join("a549/rna.h5ad"), "");
-        job.guidance.guide = "time_h".into();
-        Case { name: "a549".into(), job, stages: &[] }
+        let mut case = Case::new("a549", &data.join("a549/rna.h5ad"));
+        case.settings.guide = "time_h".into();
+        case
     }
 
     /// Guided by the mean of the pseudotimes of the lineages that a cell is on.
@@ -119,30 +135,24 @@ impl Workshop {
         let path = self.folder.join("beeline.h5ad");
         std::fs::create_dir_all(&self.folder)?;
         contents.write(&path)?;
-        let mut job = FitJob::new(&path, "");
-        job.guidance.guide = "pseudotime".into();
-        Ok(Case { name: "beeline".into(), job, stages: &[] })
+        let mut case = Case::new("beeline", &path);
+        case.settings.guide = "pseudotime".into();
+        Ok(case)
     }
 
     pub fn fit(&self, case: &Case, recipe: Recipe, seed: u64) -> Result<Fit> {
         let folder = self.folder.join(format!("{}-{recipe:?}{seed}", case.name));
-        let job = FitJob {
-            recipe,
-            seed,
-            output: Output { folder: folder.clone(), force: true },
-            ..case.job.clone()
-        };
+        let settings = FitSettings { recipe, seed, ..case.settings.clone() };
         let compute = Compute::for_default_backend(None)?;
         if !(self.reuse && folder.join("run.json").exists()) {
-            dynavelo::fit(&job, &compute, &Monitor::default())?;
+            dynavelo::fit(&case.inputs, &settings, &replacing(&folder), &compute, &Silent)?;
         }
-        let mut inputs = job.inputs;
-        inputs.rna = (&folder.join("rna.h5ad")).into();
-        inputs.motifs = inputs.motifs.map(|_| (&folder.join("motif.h5ad")).into());
+        let motifs = case.inputs.motifs.as_ref().map(|_| (&folder.join("motif.h5ad")).into());
+        let result = Inputs { rna: (&folder.join("rna.h5ad")).into(), motifs };
         Ok(Fit {
-            loaded: inputs.load(&Monitor::default())?,
+            loaded: result.load(None, settings.label.as_deref(), &Silent)?,
             model: Model::load(&folder.join("model.safetensors"), &compute.device)?,
-            run: serde_json::from_slice(&std::fs::read(folder.join("run.json"))?)?,
+            run: RunRecord::read(&(&folder).into())?,
             folder,
         })
     }
@@ -150,12 +160,18 @@ impl Workshop {
 
 /// The velocities of Dynamo's field for a case.
 pub fn dynamo(workshop: &Workshop, case: &Case) -> Result<Array2<f32>> {
-    let output =
-        Output { folder: workshop.folder.join(format!("{}-Dynamo", case.name)), force: true };
-    let mut job = FitJob { arrows: false, output, ..case.job.clone() };
-    job.inputs.motifs = None;
-    dynavelo::fit_dynamo(&job, &Compute::for_default_backend(None)?, &Monitor::default())?;
-    layer(&AnnData::open(&(&job.output.folder.join("rna.h5ad")).into(), Role::Rna)?, "vx_pred_mean")
+    let folder = workshop.folder.join(format!("{}-Dynamo", case.name));
+    let settings =
+        FitSettings { method: FitMethod::Dynamo, no_arrows: true, ..case.settings.clone() };
+    let inputs = Inputs::new(case.inputs.rna.clone());
+    dynavelo::fit(
+        &inputs,
+        &settings,
+        &replacing(&folder),
+        &Compute::for_default_backend(None)?,
+        &Silent,
+    )?;
+    layer(&AnnData::open(&(&folder.join("rna.h5ad")).into(), Role::Rna)?, "vx_pred_mean")
 }
 
 impl Fit {
@@ -164,13 +180,13 @@ impl Fit {
             &self.folder,
             &Default::default(),
             &Compute::for_default_backend(None)?,
-            &Monitor::default(),
+            &Silent,
         )?)
     }
 
-    /// Where to write a table, in place of an earlier one.
-    pub fn output(&self, name: &str) -> TableOutput {
-        TableOutput { file: self.folder.join(name), force: true }
+    /// Where to write a table or a folder, in place of an earlier one.
+    pub fn output(&self, name: &str) -> Output {
+        replacing(&self.folder.join(name))
     }
 }
 

@@ -1,13 +1,13 @@
 //! The sections on velocities, times and roll-outs.
 
-use dynavelo::Recipe::{self, Anchored, Paper};
 use dynavelo::core::stats::{mean, spearman};
 use dynavelo::io::Axis;
+use dynavelo::settings::Recipe::{self, Anchored, Paper};
 use dynavelo::sim::{SimSettings, Topology};
 use dynavelo::trajectory::{Landscape, Lineages};
 use dynavelo_benches::cases::{Case, Fit, dynamo, layer, network, numbers, shared_data};
 use dynavelo_benches::roll_outs::Atlas;
-use dynavelo_benches::velocities::{Estimate, direction, load, mean_cosine};
+use dynavelo_benches::velocities::{Estimate, direction, mean_cosine};
 use dynavelo_benches::{Result, Scores};
 
 use crate::Bench;
@@ -17,14 +17,11 @@ const RECIPES: [Recipe; 2] = [Anchored, Paper];
 const SEEDS: u64 = 3;
 
 fn atlas(fit: &Fit) -> Result<Atlas<'_>> {
-    Ok(Atlas::new(&fit.loaded.data, fit.loaded.labels.as_ref().ok_or("no labels")?.1.of_all_rows()))
+    Ok(Atlas::new(&fit.loaded.data, fit.loaded.labels.as_ref().ok_or("no labels")?.of_all_rows()))
 }
 
 fn switched_off(fit: &Fit) -> Scores {
-    vec![(
-        "Genes off, %",
-        100.0 * fit.run["quality"]["genes_switched_off"].as_f64().unwrap_or(f64::NAN) as f32,
-    )]
+    vec![("Genes off, %", 100.0 * fit.run.quality.figures.genes_switched_off.unwrap_or(f32::NAN))]
 }
 
 fn of_dynamo(bench: &Bench, case: &Case) -> Result<Estimate> {
@@ -32,7 +29,7 @@ fn of_dynamo(bench: &Bench, case: &Case) -> Result<Estimate> {
 }
 
 fn without_network(bench: &Bench, table: &mut Table, prefix: &str, case: &Case) -> Result<()> {
-    let loaded = load(case)?;
+    let loaded = case.load()?;
     let estimates = [
         ("Anchors alone", Estimate::of_anchors(&loaded)?),
         ("Dynamo's field", of_dynamo(bench, case)?),
@@ -75,9 +72,9 @@ pub fn branches(bench: &Bench) -> Result<()> {
 /// The share of the light zone's net outflow that goes to the dark zone, or to the cells on their way there.
 fn flow_back(fit: &Fit) -> Result<f32> {
     let analysis = fit.analysis()?;
-    let (landscape, groups) = (Landscape::new(analysis.fitted(), 0)?, &analysis.groups);
+    let (landscape, groups) = (Landscape::new(analysis.fitted(), 0)?, &analysis.fitted().groups());
     let transitions = landscape.graph(&landscape.velocities).transitions();
-    let flows = Lineages::new(&transitions, groups, &analysis.times()?).flows;
+    let flows = Lineages::new(&transitions, groups, analysis.fitted().times()?).flows;
     let outflow = flows.row(groups.find("light zone")?);
     let is_back = |name: &str| name == "recycling" || name.starts_with("dark zone");
     let back = groups.names().iter().zip(outflow).filter(|(name, _)| is_back(name));
@@ -137,7 +134,7 @@ pub fn donors(bench: &Bench) -> Result<()> {
             let mut case = bench
                 .workshop
                 .simulated(&SimSettings { donors, ..network(Topology::Branch, *seed, &[]) })?;
-            case.job.guidance.batch = batch.map(String::from);
+            case.settings.batch = batch.map(String::from);
             case.name.extend(batch);
             let fit = bench.workshop.fit(&case, Anchored, fit_seed)?;
             let scores = Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?;
@@ -162,8 +159,8 @@ pub fn stages(bench: &Bench) -> Result<()> {
     let (mut table, Some(data)) = (Table::default(), shared_data()) else {
         return Err("set DYNAVELO_TEST_DATA".into());
     };
-    for case in [bench.workshop.pancreas(&data)?, bench.workshop.sergio(&data)?] {
-        let loaded = load(&case)?;
+    for case in [bench.workshop.pancreas(&data), bench.workshop.sergio(&data)] {
+        let loaded = case.load()?;
         for (recipe, seed) in
             RECIPES.into_iter().flat_map(|recipe| (0..SEEDS).map(move |seed| (recipe, seed)))
         {
@@ -199,22 +196,19 @@ pub fn times(bench: &Bench) -> Result<()> {
     };
     for (seed, network_seed) in (0..).zip(&bench.networks) {
         let mut case = bench.workshop.simulated(&network(Topology::Branch, *network_seed, &[]))?;
-        case.job.guidance.guide = "true_time".into();
+        case.settings.guide = "true_time".into();
         case.name += "timed";
         let fit = bench.workshop.fit(&case, Anchored, seed)?;
         table.add("Branch, by true time", Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?);
         for case in [bench.workshop.beeline(&data)?, bench.workshop.a549(&data)] {
             let fit = bench.workshop.fit(&case, Anchored, seed)?;
             let (rna, name) =
-                (&fit.loaded.files[0], format!("{}, by {}", case.name, case.job.guidance.guide));
+                (&fit.loaded.files[0], format!("{}, by {}", case.name, case.settings.guide));
             table.add(
                 &name,
                 vec![(
                     "Time",
-                    spearman(
-                        &numbers(rna, "latent_time")?,
-                        &numbers(rna, &case.job.guidance.guide)?,
-                    ),
+                    spearman(&numbers(rna, "latent_time")?, &numbers(rna, &case.settings.guide)?),
                 )],
             );
             let velocity = layer(rna, "vx_pred_mean")?;

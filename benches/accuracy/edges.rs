@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::{Features, Kind};
 use dynavelo::io::Table;
-use dynavelo::{GrnJob, GrnMethod, Monitor};
+use dynavelo::settings::{GrnMethod, GrnSettings};
 use ndarray::Array2;
 
 use crate::cases::{Fit, columns, number};
@@ -31,25 +32,26 @@ impl Truth {
     pub fn of_fit(&self, fit: &Fit, method: GrnMethod, column: &str) -> Result<Array2<f32>> {
         let analysis = fit.analysis()?;
         let names: Vec<&str> =
-            (0..self.is_edge.nrows()).map(|gene| analysis.features.name(gene)).collect();
-        let job = GrnJob {
+            (0..self.is_edge.nrows()).map(|gene| analysis.fitted().features().name(gene)).collect();
+        let settings = GrnSettings {
             regulators: names.join(","),
             method,
             windows: Some(1),
-            output: fit.output("grn.csv"),
-            ..GrnJob::new("")
+            ..Default::default()
         };
-        dynavelo::grn(&analysis, &job, &Monitor::default())?;
+        dynavelo::grn(&analysis, &settings, &fit.output("grn.csv"), &Silent)?;
         let [from, from_kind, to, to_kind, values] = columns(
-            &job.output.file,
+            &fit.folder.join("grn.csv"),
             ["regulator", "regulator_kind", "target", "target_kind", column],
         )?;
         let mut scores = Array2::zeros(self.is_edge.dim());
         for row in
             (0..values.len()).filter(|row| from_kind[*row] == "rna" && to_kind[*row] == "rna")
         {
-            scores[[analysis.features.find(&from[row])?, analysis.features.find(&to[row])?]] =
-                number(&values[row]);
+            scores[[
+                analysis.fitted().features().find(&from[row])?,
+                analysis.fitted().features().find(&to[row])?,
+            ]] = number(&values[row]);
         }
         Ok(scores)
     }

@@ -1,8 +1,8 @@
 //! The section on gene regulatory networks.
 
-use dynavelo::GrnMethod;
-use dynavelo::Recipe::{Anchored, Paper};
 use dynavelo::core::dynamics::joined;
+use dynavelo::settings::GrnMethod;
+use dynavelo::settings::Recipe::{Anchored, Paper};
 use dynavelo::sim::Topology;
 use dynavelo_benches::boosting::importances;
 use dynavelo_benches::cases::{network, shared_data};
@@ -24,7 +24,7 @@ pub fn networks(bench: &Bench) -> Result<()> {
             case,
         ));
     }
-    cases.push(("SERGIO", data.join("sergio/grn_signed.csv"), 100, bench.workshop.sergio(&data)?));
+    cases.push(("SERGIO", data.join("sergio/grn_signed.csv"), 100, bench.workshop.sergio(&data)));
     cases.push((
         "BEELINE",
         data.join("beeline/refNetwork.csv"),
@@ -34,7 +34,7 @@ pub fn networks(bench: &Bench) -> Result<()> {
     let mut table = Table::default();
     for (name, path, regulators, mut case) in cases {
         let fit = bench.workshop.fit(&case, Anchored, 0)?;
-        let truth = Truth::read(&path, &fit.analysis()?.features, regulators)?;
+        let truth = Truth::read(&path, fit.analysis()?.fitted().features(), regulators)?;
         let mut add = |method: &str, scores: Scores| table.add(format!("{name}: {method}"), scores);
         add("default score", truth.judge(&truth.of_fit(&fit, GrnMethod::Regression, "score")?));
         add("raw Jacobian", truth.judge(&truth.of_fit(&fit, GrnMethod::Jacobian, "jacobian")?));
@@ -42,11 +42,11 @@ pub fn networks(bench: &Bench) -> Result<()> {
         add("scaled knock-out", truth.judge(&truth.of_fit(&fit, GrnMethod::Knockout, "score")?));
 
         // The paper's recipe needs velocities, so without splicing it gets those of the anchored fit.
-        if case.job.guidance.guide != "velocity" {
-            (case.job.inputs.rna, case.job.guidance.guide) =
+        if case.settings.guide != "velocity" {
+            (case.inputs.rna, case.settings.guide) =
                 ((&fit.folder.join("rna.h5ad")).into(), "vx_pred_mean".into());
         }
-        (case.job.kl, case.name) = (Some(1.0), case.name + "-kl1");
+        (case.settings.kl, case.name) = (Some(1.0), case.name + "-kl1");
         add(
             "raw Jacobian, paper's recipe",
             truth.judge(&truth.of_fit(

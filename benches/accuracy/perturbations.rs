@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
-use dynavelo::Recipe::Anchored;
+use dynavelo::Analysis;
 use dynavelo::core::dynamics::joined;
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::stats::{cosine, mean, percentile};
 use dynavelo::core::{ALL, Kind, Matrix, NamedMatrix};
 use dynavelo::io::{Axis, Contents};
-use dynavelo::perturb::Level;
+use dynavelo::perturb::{Genotypes, Level};
+use dynavelo::settings::PerturbSettings;
+use dynavelo::settings::Recipe::Anchored;
 use dynavelo::sim::{SimSettings, Topology, simulate};
-use dynavelo::{Analysis, Monitor, Output, PerturbJob, RescueJob};
 use dynavelo_benches::cases::{Case, Fit, columns, layer, network, number};
 use dynavelo_benches::{Result, Scores};
 use ndarray::{Array1, Array2};
@@ -28,7 +30,8 @@ fn animal(seed: u64, replicate: usize, dosage: &[(&str, f32)]) -> SimSettings {
 
 fn fit(bench: &Bench, settings: &SimSettings) -> Result<Fit> {
     let mut case = bench.workshop.simulated(settings)?;
-    (case.job.samples, case.job.arrows) = (0, false);
+    case.settings.samples = 0;
+    case.settings.no_arrows = true;
     bench.workshop.fit(&case, Anchored, settings.replicate as u64)
 }
 
@@ -61,7 +64,9 @@ fn half(bench: &Bench, settings: &SimSettings, parity: usize) -> Result<Fit> {
         )],
     }
     .write(&path)?;
-    (case.job.inputs.rna, case.job.samples, case.job.arrows) = ((&path).into(), 0, false);
+    case.inputs.rna = (&path).into();
+    case.settings.samples = 0;
+    case.settings.no_arrows = true;
     bench.workshop.fit(&case, Anchored, parity as u64)
 }
 
@@ -95,17 +100,19 @@ fn true_velocities(fit: &Fit) -> Result<HashMap<String, Array1<f32>>> {
 
 /// The shares that are called, of all velocities or of the tenth that truly differ most in each kind.
 fn called(sides: [&[&Fit]; 2], top_tenth: bool) -> Result<Scores> {
-    let (analyses, output) =
-        ([opened(sides[0])?, opened(sides[1])?], sides[1][0].output("compare.csv"));
-    dynavelo::compare([&analyses[0], &analyses[1]], &output, &Monitor::default())?;
-    let [groups, names, kinds, ours, paper] =
-        columns(&output.file, ["group", "feature", "kind", "p_adj", "paper_p_adj"])?;
+    let analyses = [opened(sides[0])?, opened(sides[1])?];
+    let last = sides[1][0];
+    dynavelo::compare(&analyses[0], &analyses[1], &last.output("compare.csv"), &Silent)?;
+    let [groups, names, kinds, ours, paper] = columns(
+        &last.folder.join("compare.csv"),
+        ["group", "feature", "kind", "p_adj", "paper_p_adj"],
+    )?;
     let mut rows: Vec<usize> = (0..groups.len()).collect();
     if top_tenth {
         let truths = [true_velocities(sides[0][0])?, true_velocities(sides[1][0])?];
         let size = |row: &usize| {
             let prefix = if kinds[*row] == "rna" { "" } else { "motif:" };
-            analyses[0][0].features.get(&format!("{prefix}{}", names[*row])).map_or(
+            analyses[0][0].fitted().features().get(&format!("{prefix}{}", names[*row])).map_or(
                 0.0,
                 |feature| {
                     (truths[1][&groups[*row]][feature] - truths[0][&groups[*row]][feature]).abs()
@@ -176,24 +183,26 @@ fn expression(seed: u64, dosage: &[(&str, f32)]) -> Result<Array1<f32>> {
 /// The cosine of predicted to simulated changes in the other genes: its median over the first twenty TFs.
 fn effect_accuracy(seed: u64, wild: &Fit, (level, dose): (Level, f32)) -> Result<Scores> {
     let analysis = wild.analysis()?;
-    let names: Vec<&str> =
-        (0..21).map(|gene| analysis.features.name(gene)).filter(|name| *name != "Rogue").collect();
-    let output = Output { folder: wild.folder.join("perturb"), force: true };
-    let job = PerturbJob {
-        levels: vec![level],
-        arrows: false,
-        output,
-        ..PerturbJob::new(&names.join(","), "")
-    };
-    dynavelo::perturb(&analysis, &[], &job, &Monitor::default())?;
+    let names: Vec<&str> = (0..21)
+        .map(|gene| analysis.fitted().features().name(gene))
+        .filter(|name| *name != "Rogue")
+        .collect();
+    let mut settings =
+        PerturbSettings { genes: names.join(","), no_arrows: true, ..Default::default() };
+    match level {
+        Level::Dose(dose) => settings.dose = dose,
+        Level::Quantile(quantile) => settings.overexpress = Some(quantile),
+        other => return Err(format!("the simulator has no equal of {other:?}").into()),
+    }
+    dynavelo::perturb(&analysis, &[], &settings, &wild.output("perturb"), &Silent)?;
     let [of, groups, kinds, state, network] = columns(
-        &job.output.folder.join("effects.csv"),
+        &wild.folder.join("perturb/effects.csv"),
         ["perturbation", "group", "kind", "delta_state", "network_change"],
     )?;
     let (plain, mut cosines) = (expression(seed, &[])?, Array2::zeros((2, names.len())));
     for (index, name) in names.iter().enumerate() {
         let (mut truth, own) =
-            (expression(seed, &[(name, dose)])? - &plain, analysis.features.find(name)?);
+            (expression(seed, &[(name, dose)])? - &plain, analysis.fitted().features().find(name)?);
         truth[own] = 0.0;
         for (method, column) in [&state, &network].into_iter().enumerate() {
             let rows = (0..of.len()).filter(|row| {
@@ -212,10 +221,10 @@ fn effect_accuracy(seed: u64, wild: &Fit, (level, dose): (Level, f32)) -> Result
 }
 
 fn ranked(mutant: &Fit, wild: &Fit) -> Result<[Vec<String>; 6]> {
-    let job = RescueJob { output: mutant.output("rescue.csv"), ..RescueJob::new("") };
-    dynavelo::rescue([&opened(&[mutant])?, &opened(&[wild])?, &[]], &job, &Monitor::default())?;
+    let samples = Genotypes { mutant: &opened(&[mutant])?[..], wild_type: &opened(&[wild])?[..] };
+    dynavelo::rescue(samples, &[], &Default::default(), &mutant.output("rescue.csv"), &Silent)?;
     columns(
-        &job.output.file,
+        &mutant.folder.join("rescue.csv"),
         ["gene", "score", "rescue_rate_rna", "rescue_rate_motif", "expression_change", "rescues"],
     )
 }

@@ -1,10 +1,10 @@
 //! Velocities and times against the truth, or against known stages.
 
+use dynavelo::Loaded;
 use dynavelo::anchors::{Anchors, Cue, Hints};
 use dynavelo::core::stats::{cosine, mean, spearman};
 use dynavelo::graph::{Neighbours, Smoother, Transform, VelocityGraph, cross_boundary_direction};
 use dynavelo::io::{AnnData, Axis};
-use dynavelo::{Loaded, Monitor};
 use ndarray::Array2;
 
 use crate::cases::{Case, Fit, layer, numbers};
@@ -81,7 +81,7 @@ impl Estimate {
     /// Arrows are made as `fit` makes them, whatever the method.
     pub fn against_stages(&self, case: &Case, loaded: &Loaded) -> Result<Scores> {
         let (rna, labels) =
-            (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.1.of_all_rows());
+            (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.of_all_rows());
         let (neighbours, places) = (neighbours(rna)?, rna.embedding(Axis::Cells, "X_umap")?);
         let state = Smoother::connected(&rna.graph("connectivities")?.into_sparse())
             .smooth(loaded.data.rna().matrix().values());
@@ -114,10 +114,10 @@ impl Estimate {
 /// The cross-boundary direction of arrows on the UMAP, over the case's transitions.
 pub fn direction(case: &Case, loaded: &Loaded, arrows: &Array2<f32>) -> Result<f32> {
     let (rna, labels) =
-        (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.1.of_all_rows());
+        (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.of_all_rows());
     let (neighbours, places) = (neighbours(rna)?, rna.embedding(Axis::Cells, "X_umap")?);
     let mut scores = Vec::new();
-    for transition in &case.job.guidance.transitions {
+    for transition in &case.transitions()? {
         let pair = [labels.find(&transition.from)?, labels.find(&transition.to)?];
         scores.push(cross_boundary_direction(
             &neighbours,
@@ -127,10 +127,6 @@ pub fn direction(case: &Case, loaded: &Loaded, arrows: &Array2<f32>) -> Result<f
         ));
     }
     Ok(mean(scores.into_iter().filter(|score| score.is_finite())))
-}
-
-pub fn load(case: &Case) -> Result<Loaded> {
-    Ok(case.job.inputs.load(&Monitor::default())?)
 }
 
 pub fn mean_cosine(left: &Array2<f32>, right: &Array2<f32>) -> f32 {

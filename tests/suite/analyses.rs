@@ -1,24 +1,25 @@
 //! The analysis crates against the oracle.
 #![allow(clippy::print_stdout, reason = "the figures in docs/validation.md")]
 
+use dynavelo::Error;
 use dynavelo::core::dynamics::{Dynamics, joined};
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
 use dynavelo::core::{Annotations, Fitted, Kind};
 use dynavelo::grn::{Block, Jacobians};
 use dynavelo::model::Model;
 use dynavelo::perturb::{Draws, Level, Levels, Screen};
 use dynavelo::trajectory::{Generation, generate};
-use dynavelo::{Error, Monitor};
 use ndarray::{Array2, Axis, s};
 
 use crate::common::{Flex, oracle_file, relative_error};
 use crate::oracle::{expected, inputs};
 
 fn with_oracle(test: impl FnOnce(&Model<Flex>, &Fitted)) {
-    let loaded = inputs().load(&Monitor::default()).unwrap();
+    let loaded = inputs().load(None, None, &Silent).unwrap();
     let model = Model::<Flex>::load(&oracle_file("checkpoint.pth"), &Default::default()).unwrap();
     let annotations = Annotations {
-        labels: Some(loaded.labels.unwrap().1),
+        labels: Some(loaded.labels.unwrap()),
         motif_tfs: Some(
             loaded.files[1].column(dynavelo::io::Axis::Features, "TF").unwrap().to_text(),
         ),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use dynavelo::Recipe;
 use dynavelo::anchors::{AnchorError, Anchors, Cue, Hints, TimeStatus, Transition};
 use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
@@ -10,6 +9,7 @@ use dynavelo::core::stats::{mean, spearman};
 use dynavelo::core::{Guide, Multiome, NamedMatrix};
 use dynavelo::model::{Loss, Model, Plan, Training};
 use dynavelo::quality::member_agreement;
+use dynavelo::settings::Recipe;
 use dynavelo::sim::{SimSettings, Simulation, Topology, simulate};
 use dynavelo_benches::cases::{Workshop, network};
 use dynavelo_benches::roll_outs::Atlas;
@@ -47,7 +47,7 @@ fn a_default_fit_finds_the_true_dynamics() {
     let workshop = Workshop { folder: folder.path().into(), reuse: false };
     let case = workshop.simulated(&network(Topology::Branch, 7, &[])).unwrap();
     let fit = workshop.fit(&case, Recipe::Anchored, 0).unwrap();
-    let atlas = Atlas::new(&fit.loaded.data, fit.loaded.labels.as_ref().unwrap().1.of_all_rows());
+    let atlas = Atlas::new(&fit.loaded.data, fit.loaded.labels.as_ref().unwrap().of_all_rows());
     let scores = [
         Estimate::of_fit(&fit).unwrap().against_truth(&fit.loaded).unwrap(),
         atlas.lineages(&fit.model, case.stages).unwrap(),
@@ -58,9 +58,9 @@ fn a_default_fit_finds_the_true_dynamics() {
     for ((name, found), (expected, floor)) in scores.iter().zip(floors) {
         assert!(*name == expected && *found >= floor, "{scores:?}");
     }
-    let quality = |name: &str| fit.run["quality"][name].as_f64().unwrap();
-    assert!(quality("genes_switched_off") < 0.005 && quality("coherence") > 0.8);
-    assert!(quality("held_out_guide_agreement") > 0.2);
+    let quality = &fit.run.quality.figures;
+    assert!(quality.genes_switched_off.unwrap() < 0.005 && quality.coherence.unwrap() > 0.8);
+    assert!(quality.held_out_guide_agreement.unwrap() > 0.2);
     assert_solver_is_accurate(&fit.model, &fit.loaded.data);
 }
 

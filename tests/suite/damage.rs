@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use dynavelo::Inputs;
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
 use dynavelo::io::{Contents, Role, Table, read_names, read_profiles, read_unnamed};
 use dynavelo::model::Model;
-use dynavelo::{Inputs, Monitor};
 use rand::RngExt;
 
 use crate::common::{Flex, oracle_file};
@@ -65,9 +66,9 @@ fn damaged_models_never_panic() {
 #[test]
 fn damaged_anndata_never_panics() {
     survives("rna.h5ad", &std::fs::read(oracle_file("rna.h5ad")).unwrap(), 600, |path| {
-        let loaded = Inputs::new(path).load(&Monitor::default());
+        let loaded = Inputs::new(path).load(None, None, &Silent);
         let copy = |file| {
-            dynavelo::io::AnnDataWriter::copy_of(file, &path.with_extension("copy"))
+            dynavelo::io::AnnDataWriter::copy_of(file, path.with_extension("copy"))
                 .and_then(|copy| copy.finish())
         };
         loaded.as_ref().is_ok_and(|loaded| {

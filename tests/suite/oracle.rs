@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use burn::tensor::backend::Backend;
+use dynavelo::Inputs;
 use dynavelo::backend::{Compute, Rows, host};
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::random::Seed;
 use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, Column};
 use dynavelo::model::beta::Beta;
-use dynavelo::model::{BatchLoss, Draw, Loss, Member, Model, Sampling};
-use dynavelo::{Inputs, Monitor, PredictJob};
+use dynavelo::model::{BatchLoss, Draw, Loss, Member, Model};
+use dynavelo::settings::PredictSettings;
 
 use crate::common::{Flex, NdArray, oracle_file, predict, relative_error, threads};
 
@@ -35,7 +37,7 @@ pub fn inputs() -> Inputs {
 
 /// Every value that the model can be asked for, under the oracle's names.
 fn computed<B: Backend>(compute: &Compute<B>) -> BTreeMap<String, Vec<f32>> {
-    let loaded = inputs().load(&Monitor::default()).unwrap();
+    let loaded = inputs().load(None, None, &Silent).unwrap();
     let model = Model::<B>::load(&oracle_file("checkpoint.pth"), &compute.device).unwrap();
     let Member { network, integrator, .. } = &model.members()[0];
     let (data, cells) = (&loaded.data, (0..40).collect::<Vec<_>>());
@@ -63,8 +65,7 @@ fn computed<B: Backend>(compute: &Compute<B>) -> BTreeMap<String, Vec<f32>> {
     );
 
     let guide = loaded.files[0].guide("velocity").unwrap();
-    let loss =
-        Loss::paper(data, guide, Some(&loaded.labels.unwrap().1), Default::default()).unwrap();
+    let loss = Loss::paper(data, guide, Some(&loaded.labels.unwrap()), Default::default()).unwrap();
     let names = loss.weights().into_iter().map(|(name, _)| name).chain(["total".into()]);
     let noise: Vec<f32> = expected()["loss.z0_noise"].iter().map(|value| *value as f32).collect();
     let batch_loss = BatchLoss::new(data, loss, compute);
@@ -166,17 +167,17 @@ fn beta_sample_gradients_match() {
 #[allow(clippy::print_stdout, reason = "the figure in docs/validation.md")]
 fn predicting_the_posterior_means_writes_the_oracles_values() {
     let folder = tempfile::tempdir().unwrap();
-    let sampling = Sampling { samples: 0, seed: 0 };
-    let output = folder.path().to_path_buf().into();
-    let job = PredictJob {
-        model: oracle_file("checkpoint.pth"),
-        inputs: inputs(),
-        sampling,
-        arrows: true,
-        layers: None,
-        output,
-    };
-    dynavelo::predict(&job, &threads::<Flex>(2), &Monitor::default()).unwrap();
+    let settings = PredictSettings { samples: 0, ..Default::default() };
+    let model = oracle_file("checkpoint.pth").into();
+    dynavelo::predict(
+        &model,
+        &inputs(),
+        &settings,
+        &folder.path().into(),
+        &threads::<Flex>(2),
+        &Silent,
+    )
+    .unwrap();
 
     let open = |name: &str| AnnData::open(&(&folder.path().join(name)).into(), Role::Rna).unwrap();
     let (rna, motif, expected) = (open("rna.h5ad"), open("motif.h5ad"), expected());
@@ -222,7 +223,7 @@ fn a_truncated_pth_file_is_an_error() {
 fn an_rna_only_checkpoint_of_strided_tensors_matches() {
     let (compute, expected) = (threads::<Flex>(1), values_in("rna_only.safetensors"));
     let model = Model::<Flex>::load(&oracle_file("rna_only.pth"), &compute.device).unwrap();
-    let data = Inputs::new(&oracle_file("rna.h5ad")).load(&Monitor::default()).unwrap().data;
+    let data = Inputs::new(&oracle_file("rna.h5ad")).load(None, None, &Silent).unwrap().data;
     let found = &predict(&model, &data, 0, &compute)[0];
     for (found, name) in [(&found.velocities[0], "forward.vx"), (&found.time, "forward.time")] {
         assert!(relative_error(found.mean.as_slice().unwrap(), &expected[name]) < 1e-4);

@@ -4,14 +4,16 @@ use std::assert_matches;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::names::{Genes, MotifGenes};
 use dynavelo::io::Table;
 
+use dynavelo::Inputs;
 use dynavelo::core::Matrix;
 use dynavelo::io::Role;
 use dynavelo::io::{AnnData, Axis, IoError};
 use dynavelo::model::Model;
-use dynavelo::{FitJob, Inputs, Monitor, Recipe};
+use dynavelo::settings::{FitSettings, Recipe};
 use dynavelo_benches::cases::{Workshop, layer};
 use dynavelo_benches::velocities::Estimate;
 
@@ -27,11 +29,12 @@ fn data(name: &str) -> PathBuf {
 #[ignore = "needs DYNAVELO_TEST_DATA"]
 fn the_papers_recipe_on_the_pancreas_follows_its_guide_and_solves_accurately() {
     let folder = tempfile::tempdir().unwrap();
-    let mut job = FitJob::new(&data("pancreas/rna.h5ad"), folder.path());
-    (job.inputs.label, job.recipe) = (Some("clusters".into()), Recipe::Paper);
-    dynavelo::fit(&job, &threads::<Flex>(2), &Monitor::default()).unwrap();
+    let inputs = Inputs::new(&data("pancreas/rna.h5ad"));
+    let settings =
+        FitSettings { label: Some("clusters".into()), recipe: Recipe::Paper, ..Default::default() };
+    dynavelo::fit(&inputs, &settings, &folder.path().into(), &threads::<Flex>(2), &Silent).unwrap();
 
-    let result = Inputs::new(&folder.path().join("rna.h5ad")).load(&Monitor::default()).unwrap();
+    let result = Inputs::new(&folder.path().join("rna.h5ad")).load(None, None, &Silent).unwrap();
     let layer = |name| result.files[0].matrix(Some(name)).unwrap().values().to_dense();
     let (guide, velocity) = (layer("velocity"), layer("vx_pred_mean"));
     let cosines = guide.rows().into_iter().zip(velocity.rows()).map(|(guide, velocity)| {
@@ -51,7 +54,7 @@ fn the_papers_recipe_on_the_pancreas_follows_its_guide_and_solves_accurately() {
 fn default_fits_of_real_cells_agree_with_what_is_known() {
     let folder = tempfile::tempdir().unwrap();
     let workshop = Workshop { folder: folder.path().into(), reuse: false };
-    let case = workshop.pancreas(&data("")).unwrap();
+    let case = workshop.pancreas(&data(""));
     let fit = workshop.fit(&case, Recipe::Anchored, 0).unwrap();
     let scores = Estimate::of_fit(&fit).unwrap().against_stages(&case, &fit.loaded).unwrap();
     assert!(scores[0].1 > 0.58 && scores[1].1 > 0.94, "{scores:?}");

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use dynavelo::core::monitor::Silent;
 use dynavelo::model::{Model, Sizes};
-use dynavelo::{Analysis, FitJob, Monitor};
+use dynavelo::settings::FitSettings;
+use dynavelo::{Analysis, Inputs};
 
 use crate::common::{Flex, relative_error, threads};
 
@@ -11,36 +13,19 @@ pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/format-1").join(name)
 }
 
-/// The job that made the fixtures.
-fn job(folder: &Path) -> FitJob {
-    let mut job = FitJob {
-        members: 2,
-        epochs: Some(2),
-        samples: 0,
-        sizes: Sizes { rna_latent: 4, motif_latent: 3, hidden: 8 },
-        ..FitJob::new("oracle/rna.h5ad", folder)
-    };
-    (job.inputs.motifs, job.guidance.check) = (Some("oracle/motif.h5ad".into()), false);
-    job
-}
-
 #[test]
 fn result_folders_of_format_1_give_their_stored_velocities_again() {
     for method in ["dynavelo", "dynamo", "forecaster"] {
-        let analysis = Analysis::open(
-            &fixture(method),
-            &Default::default(),
-            &threads::<Flex>(1),
-            &Monitor::default(),
-        )
-        .unwrap();
+        let analysis =
+            Analysis::open(fixture(method), &Default::default(), &threads::<Flex>(1), &Silent)
+                .unwrap();
         let snapshot = analysis
             .fitted()
             .model()
             .observe(&analysis.loaded.data.inputs(&(0..40).collect::<Vec<_>>()))
             .unwrap();
         assert_eq!(
-            (snapshot.velocities.len(), analysis.times().unwrap().len()),
+            (snapshot.velocities.len(), analysis.fitted().times().unwrap().len()),
             (if method == "dynavelo" { 2 } else { 1 }, 40)
         );
         for ((found, file), layer) in snapshot
@@ -72,10 +57,32 @@ fn a_checkpoint_of_format_1_opens_and_resumes() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy(fixture("checkpoint.safetensors"), folder.path().join("checkpoint.safetensors"))
         .unwrap();
-    dynavelo::fit(
-        &FitJob { member: Some(1), resume: true, ..job(folder.path()) },
-        &threads::<Flex>(1),
-        &Monitor::default(),
-    )
-    .unwrap();
+    // Those that made the fixture.
+    let inputs = Inputs { rna: "oracle/rna.h5ad".into(), motifs: Some("oracle/motif.h5ad".into()) };
+    let settings = FitSettings {
+        ensemble: 2,
+        member: Some(1),
+        epochs: Some(2),
+        no_check: true,
+        sizes: Sizes { rna_latent: 4, motif_latent: 3, hidden: 8 },
+        resume: true,
+        ..Default::default()
+    };
+    dynavelo::fit(&inputs, &settings, &folder.path().into(), &threads::<Flex>(1), &Silent).unwrap();
+}
+
+#[test]
+fn result_folders_of_format_1_keep_their_figures_and_make_a_report() {
+    let folder = tempfile::tempdir().unwrap();
+    for method in ["dynavelo", "dynamo", "forecaster"] {
+        let copy = folder.path().join(method);
+        std::fs::create_dir(&copy).unwrap();
+        for file in fixture(method).read_dir().unwrap().map(Result::unwrap) {
+            std::fs::copy(file.path(), copy.join(file.file_name())).unwrap();
+        }
+    }
+    dynavelo::report(folder.path(), &Default::default(), false, &Silent).unwrap();
+    let page = std::fs::read_to_string(folder.path().join("report.html")).unwrap();
+    assert!(page.contains("Coherence<td><td>0.855<td>0.154"));
+    assert_eq!(page.matches("<h3>Training</h3>").count(), 2);
 }

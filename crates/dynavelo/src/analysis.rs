@@ -1,73 +1,55 @@
-//! A result folder, opened for analysis.
-
-use std::path::{Path, PathBuf};
+//! A result, opened for analysis.
 
 use burn::tensor::backend::Backend;
+use dynavelo_anchors::TimeStatus;
 use dynavelo_backend::Compute;
 use dynavelo_core::derivatives::Analysable;
-use dynavelo_core::{Annotations, Features, Fitted, Groups};
-use dynavelo_graph::{Spacing, scores_of_rows};
-use dynavelo_io::Axis;
-
-use serde_json::Value;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::{Annotations, Fitted};
+use dynavelo_graph::{COMPONENTS, Embedding, Geometry, NEIGHBOURS, Spacing, scores_of_rows};
+use dynavelo_io::{Axis, Input, Location};
+use dynavelo_vectorfield::AnyField;
 
 use crate::any_model::AnyModel;
-use crate::dynamo::Field;
-use crate::geometry::{COMPONENTS, Geometry, NEIGHBOURS};
-use crate::results::{DATA, FORMAT_VERSION, MODEL, RUN};
-use crate::{Error, Inputs, Loaded, Monitor};
-
-/// How to open a result folder.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Opening {
-    /// The column of cell types, in place of the one that the fit had.
-    pub label: Option<String>,
-    /// Whether edits and derivatives take the solver steps of the best estimates, which is slower.
-    pub precise: bool,
-}
+use crate::record::{MODEL, MOTIF, RNA};
+use crate::settings::Opening;
+use crate::{Error, Inputs, Loaded, RunRecord};
 
 /// Every thread of an analysis has a chunk on the device, and several on the host.
 const MOST_CHUNK_CELLS: usize = 512;
 
 /// A model with its cells.
 pub struct Analysis {
-    /// The result folder.
-    pub folder: PathBuf,
-    /// Its `run.json`.
-    pub run: Value,
-    /// Its cells.
+    /// Where the result is.
+    pub location: Location,
+    /// How it was made.
+    pub run: RunRecord,
+    /// Its files.
     pub loaded: Loaded,
-    /// Its model, of whatever kind.
-    pub fitted: Box<Fitted<dyn Analysable>>,
-    /// The model's features.
-    pub features: Features,
-    /// The type of each cell in use.
-    pub groups: Groups,
-    pub(crate) dynamo: Option<Box<dyn Field>>,
+    fitted: Box<Fitted<dyn Analysable>>,
+    field: Option<Box<dyn AnyField>>,
 }
 
 impl Analysis {
-    /// Reads a folder that `fit`, `predict` or `forecast` wrote.
+    /// Reads what `fit`, `predict` or `forecast` wrote.
     pub fn open<B: Backend>(
-        folder: &Path,
+        result: impl Into<Location>,
         opening: &Opening,
         compute: &Compute<B>,
-        monitor: &Monitor,
+        monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
-        let run = read_run(folder)?;
-        let text = |key: &str| run[key].as_str().map(String::from);
-        let has_motifs =
-            run["files"].as_array().is_some_and(|files| files.contains(&DATA[1].into()));
-        let inputs = Inputs {
-            rna: (&folder.join(DATA[0])).into(),
-            motifs: has_motifs.then(|| (&folder.join(DATA[1])).into()),
-            layer: text("layer"),
-            label: opening.label.clone().or(text("label")),
-        };
-        let mut loaded = inputs.load(monitor)?;
-        let mut model = AnyModel::<B>::load(&folder.join(MODEL), &compute.device)?;
+        let location = result.into();
+        let run = RunRecord::read(&location)?;
+        let motifs = run.lists(MOTIF).then(|| Input::within(&location, MOTIF));
+        let inputs = Inputs { rna: Input::within(&location, RNA), motifs };
+        let label = opening.label.as_deref().or(run.label.as_deref());
+        let mut loaded = inputs.load(run.layer.as_deref(), label, monitor)?;
+
+        let bytes = location.read(MODEL)?;
+        let mut model =
+            AnyModel::<B>::from_bytes(&bytes, &location.path_of(MODEL), &compute.device)?;
         model.align(&mut loaded.data)?;
-        let mut dynamo = None::<Box<dyn Field>>;
+        let mut field = None::<Box<dyn AnyField>>;
         match &mut model {
             AnyModel::DynaVelo(model) => {
                 model.chunk_cells = compute.chunk_rows.min(MOST_CHUNK_CELLS);
@@ -75,19 +57,11 @@ impl Analysis {
                     model.use_precise_steps();
                 }
             }
-            AnyModel::Dynamo(model) => dynamo = Some(Box::new(model.clone())),
+            AnyModel::Dynamo(model) => field = Some(Box::new(model.clone())),
             AnyModel::Forecaster(_) => {}
         }
-        let fitted = model.fitted(loaded.data.clone(), &annotations(&loaded))?;
-        Ok(Self {
-            folder: folder.into(),
-            run,
-            dynamo,
-            features: fitted.features().clone(),
-            groups: fitted.groups().clone(),
-            fitted,
-            loaded,
-        })
+        let fitted = model.fitted(loaded.data.clone(), &annotations(&loaded, &run)?)?;
+        Ok(Self { location, run, loaded, fitted, field })
     }
 
     /// What the analysis crates take.
@@ -95,77 +69,44 @@ impl Analysis {
         &self.fitted
     }
 
-    /// Each cell's latent time.
-    pub fn times(&self) -> Result<Vec<f32>, Error> {
-        let all = self.loaded.files[0].column(Axis::Cells, "latent_time")?.to_numbers();
-        Ok(self.loaded.data.rna().rows().iter().map(|row| all[*row] as f32).collect())
+    /// The model, if it is Dynamo's field.
+    pub fn field(&self) -> Option<&dyn AnyField> {
+        self.field.as_deref()
     }
 
-    /// Whether most cells of these types lie on a cycle.
-    pub(crate) fn is_cycling(&self, groups: &[usize]) -> bool {
-        let statuses = self.loaded.files[0]
-            .column(Axis::Cells, "latent_time_status")
-            .map(|column| column.to_text())
-            .unwrap_or_default();
-        let cycles = |cell: usize| {
-            f32::from(
-                statuses
-                    .get(self.loaded.data.rna().rows()[cell])
-                    .is_some_and(|status| status == "cycle"),
-            )
-        };
-        dynavelo_core::stats::mean(self.cells_of(groups).into_iter().map(cycles)) > 0.5
-    }
-
-    /// The batches that the fit was told of.
-    pub(crate) fn batches(&self) -> Result<Option<Groups>, Error> {
-        let column = self.run["guidance"]["batch"].as_str();
-        column
-            .map(|name| Ok(self.loaded.data.groups_in_use(&self.loaded.files[0].labels(name)?)?))
-            .transpose()
-    }
-
-    /// A modality's neighbours among the cells in use, and its embeddings with the UMAP first.
-    pub(crate) fn geometry(&self, modality: usize) -> Result<Geometry, Error> {
+    /// The cells in use in each picture of a modality, with any UMAP first. It makes one if there is none.
+    pub(crate) fn pictures(&self, modality: usize) -> Result<Vec<Embedding>, Error> {
+        let file = &self.loaded.files[modality];
         let values = &self.loaded.data.modalities()[modality];
-        let mut geometry =
-            Geometry::of(&self.loaded.files[modality], values.rows(), NEIGHBOURS, || {
+        let mut pictures = file.pictures()?.embeddings_of(values.rows());
+        if pictures.is_empty() {
+            let components = || {
                 scores_of_rows(values.rows().len(), COMPONENTS, |cells| values.sparse_rows(cells))
-            })?;
-        geometry.ensure_embedding(Spacing::USUAL, 0);
-        geometry.embeddings.sort_by_key(|(name, _)| !name.starts_with("umap"));
-        Ok(geometry)
-    }
-
-    pub(crate) fn cell_names(&self) -> Vec<String> {
-        (0..self.loaded.data.cells()).map(|cell| self.loaded.data.cell_name(cell).into()).collect()
-    }
-}
-
-pub(crate) fn read_run(folder: &Path) -> Result<Value, Error> {
-    let refuse = |reason: String| Error::NotAResult { folder: folder.into(), reason };
-    let bytes =
-        std::fs::read(folder.join(RUN)).map_err(|error| refuse(format!("{RUN}: {error}")))?;
-    let run: Value =
-        serde_json::from_slice(&bytes).map_err(|error| refuse(format!("{RUN}: {error}")))?;
-    match run["format_version"].as_u64() {
-        Some(version) if version <= FORMAT_VERSION.into() => Ok(run),
-        _ => Err(refuse(format!(
-            "its format version is {}, and this release reads up to {FORMAT_VERSION}",
-            run["format_version"]
-        ))),
+            };
+            let mut geometry =
+                Geometry::new(file.geometry()?, values.rows(), NEIGHBOURS, components);
+            geometry.ensure_embedding(Spacing::USUAL, 0);
+            pictures = geometry.embeddings;
+        }
+        pictures.sort_by_key(|picture| !picture.name.starts_with("umap"));
+        Ok(pictures)
     }
 }
 
-pub(crate) fn annotations(loaded: &Loaded) -> Annotations {
-    let rna = &loaded.files[0];
-    let marks = rna.column(Axis::Features, "is_tf").ok();
-    let tfs = loaded.files.get(1).and_then(|file| file.column(Axis::Features, "TF").ok());
-    Annotations {
-        labels: loaded.labels.as_ref().map(|(_, labels)| labels.clone()),
-        genes: Some(rna.genes()),
-        is_tf: marks.map(|marks| marks.to_numbers().iter().map(|mark| *mark > 0.0).collect()),
-        motif_tfs: tfs.map(|tfs| tfs.to_text()),
-        ..Default::default()
-    }
+/// With the times and the batches of the fit.
+fn annotations(loaded: &Loaded, run: &RunRecord) -> Result<Annotations, Error> {
+    let column = |name| loaded.rna().column(Axis::Cells, name).ok();
+    let times = column("latent_time")
+        .map(|times| times.to_numbers().into_iter().map(|time| time as f32).collect());
+    let is_cycle = |status: String| status == TimeStatus::Cycle.name();
+    let on_cycle = column("latent_time_status")
+        .map(|statuses| statuses.to_text().into_iter().map(is_cycle).collect());
+    let batch = run.guidance.as_ref().and_then(|guidance| guidance.batch.as_deref());
+    let batches = batch.map(|name| loaded.rna().labels(name)).transpose()?;
+    Ok(Annotations { times, on_cycle, batches, ..loaded.annotations() })
+}
+
+/// One animal each.
+pub(crate) fn animals(analyses: &[Analysis]) -> Vec<&Fitted> {
+    analyses.iter().map(|analysis| analysis.fitted() as &Fitted).collect()
 }

@@ -1,208 +1,143 @@
-//! RNAForecaster, from files to a result folder.
+//! RNAForecaster, from inputs to a result.
 
-mod inputs;
-mod outputs;
+mod time_points;
 
-use std::path::PathBuf;
+use std::time::Instant;
 
 use burn::tensor::backend::Backend;
-use dynavelo_anchors::{Anchors, Cue, Hints};
+use dynavelo_anchors::Anchors;
 use dynavelo_backend::Compute;
-use dynavelo_core::dynamics::Dynamics;
+use dynavelo_core::monitor::{Monitor, Silent};
 use dynavelo_core::names::Genes;
-use dynavelo_core::{Guide, Multiome};
-use dynavelo_forecast::{Clamp, ForecastError, ForecastSettings, Forecaster};
-use dynavelo_io::{Axis, Source};
-use dynavelo_model::Sampling;
+use dynavelo_core::tables::{RegulationRow, Row};
+use dynavelo_forecast::{Clamp, Course, Forecaster, Forecasts};
+use dynavelo_io::{AnnDataWriter, Outlet, Output, read_selection, sha256};
 use dynavelo_train::Progress;
-use serde_json::json;
 
+pub use self::time_points::TimePoints;
 use crate::any_model::AnyModel;
-use crate::fit::write_history;
-use crate::guidance::timed_columns;
-use crate::results::{DATA, FORECASTS, Results, TRAINING, Wanted};
-use crate::{Error, Loaded, Monitor, Output};
+use crate::inputs::Opened;
+use crate::record::{MOTIF, RNA};
+use crate::results::{Extras, FORECAST, FORECAST_FILES, Results, note_written, timed_columns};
+use crate::settings::{ForecastSettings, PredictSettings};
+use crate::{Error, FileRecord};
 
-const MOST_STEPS: usize = 1000;
-
-/// Where the two time points of each cell come from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum TimePoints {
-    /// Two matrices. Forecasts start from the earlier.
-    Matrices {
-        /// The earlier, then the later.
-        files: [Source; 2],
-        /// The genes' names, for text matrices that have no names at all.
-        gene_names: Option<PathBuf>,
-    },
-    /// The layers `spliced` and `unspliced`. Forecasts start from the spliced, and hold for one step.
-    Splicing(Source),
-    /// Metabolic labelling. Forecasts start from the total.
-    Labelling {
-        /// The file.
-        file: Source,
-        /// The layer of labelled counts.
-        labelled: String,
-        /// The layer of total counts, if it is not `X`.
-        total: Option<String>,
-        /// The column of labelling times, if they differ.
-        times: Option<String>,
-    },
-}
-
-/// All that [`forecast`] needs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ForecastJob {
-    /// The cells.
-    pub time_points: TimePoints,
-    /// The column of cell types. Default: `celltype`, if there is one.
-    pub label: Option<String>,
-    /// Genes that are zero in a larger share of the cells are left out. Default 0.98.
-    pub most_zeros: f32,
-    /// The share of the other genes to keep, by variance. Default 1.
-    pub most_variable: f32,
-    /// The training.
-    pub settings: ForecastSettings,
-    /// The learning rate. Default: that of `settings`, and in proportion less for over 100 genes, where it would diverge.
-    pub learning_rate: Option<f64>,
-    /// How far to forecast. Default: 1 for splicing, and otherwise 6.
-    pub steps: Option<usize>,
-    /// Genes to hold at a level through the forecast.
-    pub clamps: Vec<(String, f32)>,
-    /// Genes to knock out, each in a forecast of its own: `all`, `tfs`, a list or a file.
-    pub regulators: Option<String>,
-    /// The result folder.
-    pub output: Output,
-}
-
-impl ForecastJob {
-    /// With default settings.
-    pub fn new(time_points: TimePoints, folder: impl Into<PathBuf>) -> Self {
-        let (settings, output) = (ForecastSettings::default(), folder.into().into());
-        Self {
-            time_points,
-            label: None,
-            most_zeros: 0.98,
-            most_variable: 1.0,
-            settings,
-            learning_rate: None,
-            steps: None,
-            clamps: Vec::new(),
-            regulators: None,
-            output,
-        }
-    }
-}
-
-/// Trains a forecaster, and writes a result folder with its forecasts.
+/// Trains a forecaster, and writes a result with its forecasts.
 pub fn forecast<B: Backend>(
-    job: &ForecastJob,
+    time_points: &TimePoints,
+    settings: &ForecastSettings,
+    output: &Output,
     compute: &Compute<B>,
-    monitor: &Monitor,
+    monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let is_splicing = matches!(job.time_points, TimePoints::Splicing(_));
-    let steps = job.steps.unwrap_or(if is_splicing { 1 } else { 6 });
-    if !(1..=if is_splicing { 1 } else { MOST_STEPS }).contains(&steps) {
-        return Err(Error::Settings(
-            "a forecast has from 1 to 1,000 steps, and from splicing just one, as unspliced counts are on another scale than its input",
-        ));
-    } else if !job.clamps.iter().all(|(_, level)| (0.0..=100.0).contains(level)) {
-        return Err(Error::Settings("a clamped level is a log expression, from 0 to 100"));
+    let steps = time_points.steps(settings)?;
+    let mut results = Results::open(output)?;
+    let replaced = [&[RNA, MOTIF][..], &FORECAST_FILES].concat();
+    if let Some(path) = time_points.paths().find(|path| results.outlet.holds(path, &replaced)) {
+        return Err(Error::ReplacesInput { path: path.into() });
     }
-    let mut results = Results::open(&job.output)?;
-    monitor.stage("Reading")?;
-    let read = inputs::read(job, &results.folder.scratch(), monitor)?;
-    if let Some(path) =
-        read.paths.iter().find(|path| results.folder.holds(path, &[&DATA[..], &FORECASTS].concat()))
-    {
-        return Err(Error::ReplacesInput { path: path.clone() });
-    }
-    let (pairs, file) = (read.pairs, read.start);
-    let label =
-        job.label.clone().or(file.columns(Axis::Cells).into_iter().find(|name| name == "celltype"));
-    let labels =
-        label.map(|name| Ok::<_, Error>((name.clone(), file.labels(&name)?))).transpose()?;
-    let loaded = Loaded {
-        data: Multiome::new(file.matrix(None)?, None)?,
-        files: vec![file],
-        labels,
-        layer: None,
+    let (pairs, start) = time_points.read(settings, &results.outlet.scratch(), monitor)?;
+    let loaded =
+        Opened { rna: start, motifs: None }.load(None, settings.label.as_deref(), &Silent)?;
+    let data = &loaded.data;
+    let course = course(steps, settings, pairs.genes())?;
+    let knockouts = match &settings.regulators {
+        Some(genes) => {
+            read_selection(genes)?.combinations(&loaded.annotations().features(data)?)?
+        }
+        None => Vec::new(),
     };
-    let (genes, features) = (
-        Genes { names: pairs.genes().into(), ids: None },
-        crate::analysis::annotations(&loaded).features(&loaded.data)?,
-    );
-    let clamps = job
-        .clamps
-        .iter()
-        .map(|(gene, level)| Ok(Clamp { gene: genes.find(gene)?, level: *level }))
-        .collect::<Result<Vec<_>, Error>>()?;
-    let regulators = job
-        .regulators
-        .as_ref()
-        .map(|names| crate::selection::combinations(&features, names))
-        .transpose()?;
     results
-        .folder
-        .check_room(4.0 * (steps + 4) as f64 * (loaded.data.cells() * genes.names.len()) as f64)?;
+        .outlet
+        .check_room(4.0 * (steps + 4) as f64 * (data.cells() * data.features()) as f64)?;
 
-    let mut settings = job.settings.clone();
-    settings.schedule.learning_rate = job
-        .learning_rate
-        .unwrap_or(settings.schedule.learning_rate * (100.0 / genes.names.len() as f64).min(1.0));
-    let began = std::time::Instant::now();
-    let (model, histories) = match Forecaster::train(&pairs, &settings, compute, monitor) {
-        Err(ForecastError::Cancelled(_)) => return Err(Error::Interrupted { checkpoint: None }),
-        trained => trained?,
-    };
+    let began = Instant::now();
+    let training = settings.training(data.features());
+    let (model, histories) = Forecaster::train(&pairs, &training, compute, monitor)?;
     monitor.note(format!("Trained in {:.3} s.", began.elapsed().as_secs_f64()));
-    monitor.stage("Forecasting")?;
-    let forecasts =
-        outputs::Forecasts { model: &model, data: &loaded.data, steps, clamps: &clamps, monitor };
-    forecasts.write(&results.stage(FORECASTS[0]), &results.stage(FORECASTS[1]))?;
-    if let Some(regulators) = regulators {
-        forecasts.write_regulation(&results.stage(FORECASTS[2]), &regulators)?;
-    }
-
-    let on_count_scale = |cells: &[usize]| {
-        let mut snapshot = model.observe(&loaded.data.inputs(cells))?;
-        Ok::<_, Error>(snapshot.velocities.remove(0) * snapshot.states[0].exp())
-    };
-    let guide = Guide::from_blocks(
-        genes.names.len(),
-        (0..loaded.data.cells()).collect::<Vec<_>>().chunks(256).map(on_count_scale),
+    write_forecasts(
+        Forecasts { model: &model, data, course: &course },
+        &knockouts,
+        &mut results.outlet,
+        monitor,
     )?;
-    let columns =
-        timed_columns(&Anchors::new(&loaded.data, Cue::Velocity(&guide), &Hints::default())?);
-    let wanted = Wanted {
-        sampling: Sampling { samples: 0, seed: job.settings.schedule.seed },
-        arrows: true,
-        layers: None,
-        columns,
-        transitions: &[],
-    };
-    let mut quality = json!(results.add_predictions(
+
+    let columns = timed_columns(&Anchors::of_model(&model, data)?);
+    let extras = Extras { columns, transitions: &[], completion: None };
+    let prediction = PredictSettings { seed: settings.seed, ..Default::default() };
+    let mut run = results.add_predictions(
         &AnyModel::Forecaster(model),
         &loaded,
-        wanted,
+        &prediction,
+        extras,
         compute,
-        monitor
-    )?);
-    let best = |progress: &Progress| {
-        progress.epochs.iter().map(|epoch| epoch.validation.total).fold(f64::MAX, f64::min)
+        monitor,
+    )?;
+    results.add_history(Vec::new(), histories.iter())?;
+    let error = histories.iter().map(lowest_validation_loss).sum::<f64>() / histories.len() as f64;
+    let no_change = pairs.no_change_error();
+    let record = |path: &std::path::Path| FileRecord {
+        path: path.to_string_lossy().into(),
+        modality: None,
+        sha256: sha256(path).ok(),
     };
-    let (error, [earlier, later]) =
-        (histories.iter().map(best).sum::<f64>() / histories.len() as f64, pairs.matrices());
-    let unchanged = (later - earlier).pow2().mean().unwrap_or(0.0);
-    (quality["validation_mse"], quality["no_change_mse"]) = (error.into(), unchanged.into());
-    write_history(&results.stage(TRAINING), &[], histories.iter())?;
-    let hashed = |path: &PathBuf| json!({ "path": path.to_string_lossy(), "sha256": dynavelo_io::sha256(path).ok() });
-    let run = json!({
-        "command": "forecast", "method": "rnaforecaster", "backend": B::name(&compute.device), "seed": job.settings.schedule.seed, "settings": settings,
-        "steps": steps, "clamps": job.clamps, "inputs": read.paths.iter().map(hashed).collect::<Vec<_>>(),
-        "label": loaded.labels.as_ref().map(|(name, _)| name), "cells": loaded.data.cells(), "quality": quality,
-    });
+    run.command = "forecast".into();
+    run.method = Some(dynavelo_forecast::KIND.into());
+    run.settings = serde_json::json!(training);
+    run.steps = Some(steps);
+    run.clamps = settings.clamp.clone().into_iter().collect();
+    run.inputs = time_points.paths().map(record).collect();
+    run.quality.validation_mse = Some(error);
+    run.quality.no_change_mse = Some(no_change);
     results.commit(run, &[])?;
-    monitor.note(format!("The held-out squared error is {error:.4}, against {unchanged:.4} if nothing changed. Wrote {}.", job.output.folder.display()));
+    monitor.note(format!(
+        "The held-out squared error is {error:.4}, against {no_change:.4} if nothing changed."
+    ));
+    note_written(output, monitor);
     Ok(())
+}
+
+fn course(steps: usize, settings: &ForecastSettings, genes: &[String]) -> Result<Course, Error> {
+    let genes = Genes { names: genes.into(), ids: None };
+    let mut clamps = Vec::new();
+    for (gene, level) in &settings.clamp {
+        clamps.push(Clamp { gene: genes.find(gene)?, level: *level });
+    }
+    Ok(Course::new(steps, clamps)?)
+}
+
+fn write_forecasts<B: Backend>(
+    forecasts: Forecasts<B>,
+    knockouts: &[Vec<usize>],
+    outlet: &mut Outlet,
+    monitor: &dyn Monitor,
+) -> Result<(), Error> {
+    monitor.stage("Forecasting")?;
+    let genes = forecasts.model.genes();
+    let data = forecasts.data;
+    let mut file =
+        AnnDataWriter::create(outlet.stage(FORECAST), data.rna().matrix().cells(), genes)?;
+    let mut layers = vec![file.rows("X", genes.len())?];
+    for step in 1..=forecasts.course.steps() {
+        layers.push(file.rows(&format!("layers/step_{step}"), genes.len())?);
+    }
+    let variances = forecasts.stream(monitor, |cells, states| {
+        for (layer, state) in layers.iter().zip(states) {
+            layer.write(cells, state.view())?;
+        }
+        Ok::<_, Error>(())
+    })?;
+    drop(layers);
+    file.finish()?;
+    outlet.write_table(variances)?;
+    if !knockouts.is_empty() {
+        let mut table = outlet.table(RegulationRow::SCHEMA)?;
+        forecasts.regulation(knockouts, monitor, |rows| Ok::<_, Error>(table.rows(rows)?))?;
+        table.finish()?;
+    }
+    Ok(())
+}
+
+fn lowest_validation_loss(progress: &Progress) -> f64 {
+    progress.epochs.iter().map(|epoch| epoch.validation.total).fold(f64::MAX, f64::min)
 }

@@ -1,163 +1,185 @@
-//! From input files to checked cells.
+//! From inputs to checked cells.
 
 use std::path::Path;
 
-use dynavelo_core::names::match_cells;
-use dynavelo_core::{DataError, Kind, Labels, Multiome, NamedMatrix};
-use dynavelo_io::{AnnData, Axis, Contents, IoError, Role, Source, sha256};
-use serde::Serialize;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::{Annotations, DataError, Kind, Labels, Multiome, NamedMatrix};
+use dynavelo_io::{AnnData, Axis, Input, IoError, Role};
 
-use crate::{Error, Monitor};
+use crate::Error;
 
 /// The authors' code reads its labels from this column.
 const USUAL_LABEL: &str = "celltype";
 
 /// Where a job's cells come from.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Inputs {
     /// Log-normalised expression.
-    pub rna: Source,
+    pub rna: Input,
     /// Motif scores. Without them, a MuData file's motif modality is used unless `rna` names its own.
-    pub motifs: Option<Source>,
-    /// The layer that holds the expression, if it is not `X`.
-    pub layer: Option<String>,
-    /// The column of cell types. Default: `celltype`, if there is one.
-    pub label: Option<String>,
+    pub motifs: Option<Input>,
 }
 
-/// Open input files, with their cells.
+/// Open inputs, whose matrices are still to be read.
+pub(crate) struct Opened {
+    pub rna: AnnData,
+    pub motifs: Option<AnnData>,
+}
+
+/// Open inputs, with their cells.
 pub struct Loaded {
     /// The file of each modality.
     pub files: Vec<AnnData>,
     /// The cells that all of them have.
     pub data: Multiome,
-    /// The label column's name, and its value for each row of the RNA file.
-    pub labels: Option<(String, Labels)>,
-    /// The layer of the RNA file that holds the expression, if it is not `X`.
-    pub layer: Option<String>,
+    /// The column of cell types, if there is one.
+    pub label: Option<String>,
+    /// Its value for each row of the RNA file.
+    pub labels: Option<Labels>,
 }
 
 impl Inputs {
-    /// RNA alone, in `X`.
-    pub fn new(rna: impl Into<Source>) -> Self {
-        Self { rna: rna.into(), motifs: None, layer: None, label: None }
+    /// RNA alone.
+    pub fn new(rna: impl Into<Input>) -> Self {
+        Self { rna: rna.into(), motifs: None }
     }
 
-    /// Reads and checks the files. Those that are not AnnData pass through a temporary file.
-    pub fn load(&self, monitor: &Monitor) -> Result<Loaded, Error> {
-        self.load_with(&std::env::temp_dir(), true, |rna, _| Ok(rna), monitor)
-    }
-
-    /// `complete` may replace the RNA file by one of the same cells, and change the expression's layer.
-    pub(crate) fn load_with(
+    /// Reads and checks the cells, with the expression from `layer` or else `X`, and their types
+    /// from `label` or else any column `celltype`.
+    pub fn load(
         &self,
-        scratch: &Path,
-        look_for_motifs: bool,
-        complete: impl FnOnce(AnnData, &mut Option<String>) -> Result<AnnData, Error>,
-        monitor: &Monitor,
+        layer: Option<&str>,
+        label: Option<&str>,
+        monitor: &dyn Monitor,
     ) -> Result<Loaded, Error> {
+        self.open(true, &std::env::temp_dir(), monitor)?.load(layer, label, monitor)
+    }
+
+    /// Files that are not AnnData pass through one in `scratch`.
+    pub(crate) fn open(
+        &self,
+        look_for_motifs: bool,
+        scratch: &Path,
+        monitor: &dyn Monitor,
+    ) -> Result<Opened, Error> {
         monitor.stage("Reading")?;
-        let rna = AnnData::open_any(&self.rna, Role::Rna, &[], scratch)?;
-        let motif_source = match &self.motifs {
-            None if look_for_motifs && self.rna.modality.is_none() => rna.sibling(Role::Motif)?,
+        let rna = self.rna.open(Role::Rna, scratch)?;
+        let names_modality = self.rna.source().is_some_and(|source| source.modality.is_some());
+        let motifs = match &self.motifs {
+            None if look_for_motifs && !names_modality => {
+                rna.sibling(Role::Motif)?.map(Input::from)
+            }
             named => named.clone(),
         };
-        let motif = motif_source
-            .map(|source| open_beside(&source, Role::Motif, rna.names(Axis::Cells), scratch))
-            .transpose()?;
-        let labels = match (&self.label, rna.labels(self.label.as_deref().unwrap_or(USUAL_LABEL))) {
-            (None, Err(IoError::Missing { .. })) => None,
-            (name, groups) => Some((name.as_deref().unwrap_or(USUAL_LABEL).into(), groups?)),
-        };
-        let mut layer = self.layer.clone();
-        let rna = complete(rna, &mut layer)?;
-        let mut scores = motif.as_ref().map(|file| file.matrix(None)).transpose()?;
-        let missing = scores.as_mut().map_or(0, |scores| scores.zero_missing());
-        let data = Multiome::new(rna.matrix(layer.as_deref())?, scores);
-        let mut data = data.map_err(|error| explain(error, &rna, motif.as_ref()))?;
-        let genes = rna
-            .features_for(Role::Rna)
-            .into_iter()
-            .map(|gene| rna.names(Axis::Features)[gene].clone());
-        data.select_features(&[genes.collect()])?;
+        let open = |input: Input| input.open_beside(Role::Motif, rna.names(Axis::Cells), scratch);
+        Ok(Opened { motifs: motifs.map(open).transpose()?, rna })
+    }
+}
 
-        let counts: Vec<_> = data
-            .modalities()
-            .iter()
-            .map(|m| format!("{} {} features", m.columns().len(), m.kind()))
-            .collect();
-        monitor.note(format!("Read {} cells with {}.", data.cells(), counts.join(" and ")));
-        for modality in data.modalities() {
-            let (kind, unmatched) =
-                (modality.kind(), modality.matrix().cells().len() - data.cells());
-            if unmatched > 0 {
-                monitor.note(format!(
-                    "{unmatched} cells are only in the {kind} file; their results are NaN."
-                ));
-            }
-        }
+impl Opened {
+    pub fn load(
+        self,
+        layer: Option<&str>,
+        label: Option<&str>,
+        monitor: &dyn Monitor,
+    ) -> Result<Loaded, Error> {
+        let expression = self.rna.matrix(layer)?;
+        let names = self.rna.names(Axis::Features);
+        let genes = self.rna.features_for(Role::Rna).into_iter().map(|gene| names[gene].clone());
+        let genes = genes.collect();
+        self.with_expression(expression, genes, label, monitor)
+    }
+
+    /// With these `genes` of `expression`, which has the rows of the RNA file.
+    pub fn with_expression(
+        self,
+        expression: NamedMatrix,
+        genes: Vec<String>,
+        label: Option<&str>,
+        monitor: &dyn Monitor,
+    ) -> Result<Loaded, Error> {
+        let column = label.unwrap_or(USUAL_LABEL);
+        let labels = match self.rna.labels(column) {
+            Err(IoError::Missing { .. }) if label.is_none() => None,
+            labels => Some(labels?),
+        };
+        let mut scores = self.motifs.as_ref().map(|file| file.matrix(None)).transpose()?;
+        let missing = scores.as_mut().map_or(0, NamedMatrix::zero_missing);
+        let mut data = Multiome::new(expression, scores).map_err(|error| self.blame(error))?;
+        data.select_features(&[genes])?;
+        describe(&data, monitor);
         if missing > 0 {
             monitor.note(format!(
                 "{missing} motif scores are missing; they count as 0, the expected z-score."
             ));
         }
-        Ok(Loaded { files: [rna].into_iter().chain(motif).collect(), data, labels, layer })
+        let files = [self.rna].into_iter().chain(self.motifs).collect();
+        Ok(Loaded { files, data, label: labels.as_ref().map(|_| column.into()), labels })
+    }
+
+    /// Adds the file at fault.
+    fn blame(&self, error: DataError) -> Error {
+        let in_rna = IoError::in_file(self.rna.path());
+        match error {
+            DataError::FewSharedCells { .. } | DataError::AmbiguousCell { .. } => error.into(),
+            DataError::NotFinite { kind: Kind::Motif, .. } | DataError::Empty(Kind::Motif)
+                if let Some(motifs) = &self.motifs =>
+            {
+                IoError::in_file(motifs.path())(error).into()
+            }
+            DataError::NotFinite { .. } => in_rna(error).into(),
+            _ => Error::NotExpression(in_rna(error)),
+        }
+    }
+}
+
+fn describe(data: &Multiome, monitor: &dyn Monitor) {
+    let sizes = data
+        .modalities()
+        .iter()
+        .map(|own| format!("{} {} features", own.columns().len(), own.kind()));
+    monitor.note(format!(
+        "Read {} cells with {}.",
+        data.cells(),
+        Vec::from_iter(sizes).join(" and ")
+    ));
+    for modality in data.modalities() {
+        let kind = modality.kind();
+        let unmatched = modality.matrix().cells().len() - data.cells();
+        if unmatched > 0 {
+            monitor.note(format!(
+                "{unmatched} cells are only in the {kind} file; their results are NaN."
+            ));
+        }
     }
 }
 
 impl Loaded {
+    /// The file of the expression.
+    pub fn rna(&self) -> &AnnData {
+        &self.files[0]
+    }
+
+    /// What the files say of the cells' types and of the features.
+    pub fn annotations(&self) -> Annotations {
+        Annotations {
+            labels: self.labels.clone(),
+            genes: Some(self.rna().genes()),
+            is_tf: self.rna().marks("is_tf"),
+            motif_tfs: self.motif_column("TF"),
+            ..Default::default()
+        }
+    }
+
     /// The motif that `prepare` chose for each motif feature in use.
     pub(crate) fn motif_sources(&self) -> Option<Vec<String>> {
-        let all = self.files.get(1)?.column(Axis::Features, "motif").ok()?.to_text();
+        let all = self.motif_column("motif")?;
         Some(
             self.data.modalities()[1].columns().iter().map(|column| all[*column].clone()).collect(),
         )
     }
 
-    /// The path, modality and SHA-256 of each file.
-    pub(crate) fn record(&self) -> Result<Vec<serde_json::Value>, Error> {
-        let record = |file: &AnnData| {
-            let (path, hash) = (file.path().to_string_lossy(), hash_of(file)?);
-            Ok(serde_json::json!({ "path": path, "modality": file.modality(), "sha256": hash }))
-        };
-        self.files.iter().map(record).collect()
-    }
-}
-
-/// The SHA-256 of a file, or of a folder's matrix as .h5ad.
-pub(crate) fn hash_of(file: &AnnData) -> Result<String, IoError> {
-    sha256(if file.path().is_dir() { file.stored_at() } else { file.path() })
-}
-
-/// Opens another file of `cells`, and turns it round if they are its columns.
-pub(crate) fn open_beside(
-    source: &Source,
-    role: Role,
-    cells: &[String],
-    scratch: &Path,
-) -> Result<AnnData, Error> {
-    let file = AnnData::open_any(source, role, cells, scratch)?;
-    let [rows, columns] = [Axis::Cells, Axis::Features].map(|axis| file.names(axis));
-    if match_cells(cells, rows).is_ok() || match_cells(cells, columns).is_err() {
-        return Ok(file);
-    }
-    let turned = NamedMatrix::new(
-        columns.to_vec(),
-        rows.to_vec(),
-        file.matrix(None)?.values().transposed(),
-    )?;
-    Ok(AnnData::stand_in_for(file.path(), scratch, |path| Contents::from(turned).write(path))?)
-}
-
-/// Adds the file at fault, and the remedy that the job offers.
-fn explain(error: DataError, rna: &AnnData, motif: Option<&AnnData>) -> Error {
-    let in_file = |file: &AnnData| Error::from(IoError::in_file(file.path())(error.clone()));
-    match (&error, motif) {
-        (DataError::FewSharedCells { .. } | DataError::AmbiguousCell { .. }, _) => error.into(),
-        (DataError::NotFinite { kind: Kind::Motif, .. } | DataError::Empty(Kind::Motif), Some(motif)) => in_file(motif),
-        (DataError::NotFinite { .. }, _) => in_file(rna),
-        _ => in_file(rna).advised(
-            "Name a layer that has such values with --layer, or make them from counts with `dynavelo prepare`",
-        ),
+    fn motif_column(&self, name: &str) -> Option<Vec<String>> {
+        Some(self.files.get(1)?.column(Axis::Features, name).ok()?.to_text())
     }
 }

@@ -1,100 +1,91 @@
-use std::path::PathBuf;
-
 use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_io::{IoError, Location, Output};
+use dynavelo_model::Model;
 
 use crate::any_model::AnyModel;
-use dynavelo_io::sha256;
-use dynavelo_model::{Model, Sampling};
-use serde_json::json;
+use crate::record::MODEL;
+use crate::results::{Extras, Results, TRAINING, note_written};
+use crate::settings::PredictSettings;
+use crate::{Error, FileRecord, Inputs, Loaded};
 
-use crate::results::{MODEL, Results, TRAINING, Wanted, solvers};
-use crate::{Error, Inputs, Monitor, Output};
+/// Applies a trained model to cells and writes a result.
+///
+/// `model` is a result, or a model file of ours or of the authors.
+pub fn predict<B: Backend>(
+    model: &Location,
+    inputs: &Inputs,
+    settings: &PredictSettings,
+    output: &Output,
+    compute: &Compute<B>,
+    monitor: &dyn Monitor,
+) -> Result<(), Error> {
+    settings.check()?;
+    let mut results = Results::open(output)?;
+    let path = match model {
+        Location::Path(file) if !file.is_dir() => file.clone(),
+        result => result.path_of(MODEL),
+    };
+    let bytes = match model {
+        Location::Path(_) => std::fs::read(&path).map_err(IoError::reading(&path))?,
+        Location::Memory(_) => model.read(MODEL)?,
+    };
+    let source = FileRecord {
+        path: path.to_string_lossy().into(),
+        modality: None,
+        sha256: Some(dynavelo_io::sha256_of(&bytes)),
+    };
+    let mut model = AnyModel::<B>::from_bytes(&bytes, &path, &compute.device)?;
 
-/// All that [`predict`] needs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PredictJob {
-    /// A model file of ours or of the authors, or a result folder.
-    pub model: PathBuf,
-    /// The cells.
-    pub inputs: Inputs,
-    /// How the posterior is summarised.
-    pub sampling: Sampling,
-    /// Whether to write the velocity graph and arrows.
-    pub arrows: bool,
-    /// The layers of results to write, such as `vx_pred_mean`. Default: all.
-    pub layers: Option<Vec<String>>,
-    /// The result folder.
-    pub output: Output,
+    let has_motifs = model.dynavelo().is_some_and(Model::has_motifs);
+    let opened = inputs.open(has_motifs, &results.outlet.scratch(), monitor)?;
+    let mut loaded = opened.load(settings.layer.as_deref(), settings.label.as_deref(), monitor)?;
+    results.protect_inputs(&loaded, false)?;
+    results.check_room(&loaded, settings)?;
+    align(&mut model, &mut loaded, monitor)?;
+
+    let extras = Extras { columns: Vec::new(), transitions: &[], completion: None };
+    let mut run = results.add_predictions(&model, &loaded, settings, extras, compute, monitor)?;
+    run.command = "predict".into();
+    run.model = Some(source);
+    run.inputs = loaded.files.iter().map(FileRecord::of).collect::<Result<_, _>>()?;
+    run.layer = settings.layer.clone();
+    if results.outlet.holds(&path, &[MODEL]) {
+        results.spare(TRAINING);
+    }
+    results.commit(run, &[])?;
+    note_written(output, monitor);
+    Ok(())
 }
 
-/// Applies a trained model to cells and writes a result folder.
-pub fn predict<B: Backend>(
-    job: &PredictJob,
-    compute: &Compute<B>,
-    monitor: &Monitor,
+/// Selects the model's features, and tells what that means.
+fn align<B: Backend>(
+    model: &mut AnyModel<B>,
+    loaded: &mut Loaded,
+    monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let mut results = Results::open(&job.output)?;
-    let path = if job.model.is_dir() { job.model.join(MODEL) } else { job.model.clone() };
-    let mut model = AnyModel::<B>::load(&path, &compute.device)?;
-    let mut loaded = job.inputs.load_with(
-        &results.folder.scratch(),
-        model.dynavelo().is_some_and(Model::has_motifs),
-        |rna, _| Ok(rna),
-        monitor,
-    )?;
-    results.protect_inputs(&loaded)?;
-    results.check_size(&loaded, job.layers.as_deref())?;
-    let unnamed = model.dynavelo().is_some_and(|model| model.features().is_none());
+    let is_unnamed = model.dynavelo().is_some_and(|model| model.features().is_none());
     model.align(&mut loaded.data)?;
-    let sources =
-        model.dynavelo().and_then(|model| model.motif_sources.clone()).zip(loaded.motif_sources());
-    if let Some((fitted, found)) = sources.and_then(|(fitted, found)| {
-        fitted.into_iter().zip(found).find(|(fitted, found)| fitted != found)
-    }) {
+    let own_motifs = model.dynavelo().and_then(|model| model.motif_sources.clone());
+    let mut pairs =
+        own_motifs.into_iter().flatten().zip(loaded.motif_sources().unwrap_or_default());
+    if let Some((fitted, found)) = pairs.find(|(fitted, found)| fitted != found) {
         return Err(Error::OtherMotif { fitted, found });
     }
-    if unnamed {
+    if is_unnamed {
         monitor.note(
-            "The model has no feature names, so it takes the input's features in their order."
-                .into(),
+            "The model has no feature names, so it takes the input's features in their order.",
         );
     }
     for modality in loaded.data.modalities() {
-        let (kind, unused) =
-            (modality.kind(), modality.matrix().features().len() - modality.columns().len());
+        let kind = modality.kind();
+        let unused = modality.matrix().features().len() - modality.columns().len();
         if unused > 0 {
             monitor.note(format!(
                 "{unused} {kind} features are not in the model; their results are NaN."
             ));
         }
     }
-    let wanted = Wanted {
-        sampling: job.sampling,
-        arrows: job.arrows,
-        layers: job.layers.as_deref(),
-        columns: Vec::new(),
-        transitions: &[],
-    };
-    let quality = results.add_predictions(&model, &loaded, wanted, compute, monitor)?;
-    let run = json!({
-        "command": "predict",
-        "backend": B::name(&compute.device),
-        "seed": job.sampling.seed,
-        "model": { "path": path.to_string_lossy(), "sha256": sha256(&path)? },
-        "settings": model.dynavelo().map(Model::settings),
-        "samples": job.sampling.samples,
-        "inputs": loaded.record()?,
-        "layer": loaded.layer,
-        "label": loaded.labels.as_ref().map(|(name, _)| name),
-        "cells": loaded.data.cells(),
-        "solver": model.dynavelo().map(solvers),
-        "quality": quality,
-    });
-    if results.folder.holds(&path, &[MODEL]) {
-        results.spare(TRAINING);
-    }
-    results.commit(run, &[])?;
-    monitor.note(format!("Wrote {}.", job.output.folder.display()));
     Ok(())
 }

@@ -1,159 +1,156 @@
 //! From the files that users have to model input. docs/prepare.md describes each step.
 
-mod genes;
-mod job;
-mod motif_names;
-mod motif_scores;
-mod motifs;
-mod sample;
-mod splicing;
-mod study;
-mod write;
+mod samples;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use dynavelo_io::{AnnData, Axis, OutputFolder, Role, sha256, write_csv};
-pub use job::{MotifSettings, PrepareJob, PrepareSettings, SampleFiles};
-use serde_json::json;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::tables::{MotifRow, Row, SampleRow};
+use dynavelo_io::preparation::OpenFiles;
+use dynavelo_io::{IoError, Outlet, Output, Role, SampleFiles, sha256};
+use dynavelo_prep::{MotifFate, PrepSettings, Sample};
+use serde::Serialize;
 
-use self::sample::Sample;
-use self::study::Study;
-use crate::inputs::hash_of;
-use crate::results::DATA;
-use crate::{Error, Monitor};
+pub use self::samples::Samples;
+use crate::Error;
+use crate::record::{MOTIF, RNA};
+use crate::results::note_written;
+use crate::settings::PrepareSettings;
 
-const MOTIF_TABLE: &str = "motifs.csv";
-const SAMPLE_TABLE: &str = "samples.csv";
 const RECORD: &str = "prepare.json";
 
-/// Writes `rna.h5ad` and, if there is motif or peak input, `motif.h5ad`: for named samples, in a
-/// folder each.
-pub fn prepare(job: &PrepareJob, monitor: &Monitor) -> Result<(), Error> {
-    let job = &job.with_motif_modalities()?;
-    job.check()?;
-    let outputs: Vec<[String; 2]> = job
-        .samples
-        .iter()
-        .map(|sample| {
-            DATA.map(|file| {
-                sample.name.as_ref().map_or(file.into(), |name| format!("{name}/{file}"))
-            })
-        })
-        .collect();
-    let names: Vec<&str> = outputs
-        .iter()
-        .flatten()
-        .map(String::as_str)
-        .chain([MOTIF_TABLE, SAMPLE_TABLE, RECORD])
-        .collect();
-    let written: Vec<&str> = names.iter().copied().filter(|name| job.writes(name)).collect();
-    let mut folder = OutputFolder::open(&job.output.folder, &written, job.output.force)?;
-    if let Some(path) = job.input_paths().into_iter().find(|path| folder.holds(path, &written)) {
+#[derive(Serialize)]
+struct Record<'a> {
+    version: &'a str,
+    layer: Option<&'a str>,
+    settings: &'a PrepSettings,
+    /// Of each input, by its path.
+    sha256: BTreeMap<String, String>,
+    target_sum: Option<f32>,
+    cells: Vec<usize>,
+    genes: usize,
+    files: &'a [&'a str],
+}
+
+/// Writes `rna.h5ad` and, if there is motif or peak input, `motif.h5ad`: for named samples, in a folder each.
+pub fn prepare(
+    samples: &Samples,
+    settings: &PrepareSettings,
+    output: &Output,
+    monitor: &dyn Monitor,
+) -> Result<(), Error> {
+    let resolved = settings.resolved()?;
+    resolved.check()?;
+    let samples = samples.with_motif_modalities(settings)?;
+    samples.check(settings)?;
+    let has_motifs = settings.scores_peaks() || samples.files[0].motifs.is_some();
+    let is_named = samples.files[0].name.is_some();
+    let written = file_names(&samples.files, has_motifs, is_named);
+    let written: Vec<&str> = written.iter().map(String::as_str).collect();
+    let mut outlet = Outlet::folder(output, &written)?;
+    if let Some(path) = samples
+        .paths()
+        .chain(settings.reference().paths())
+        .find(|path| outlet.holds(path, &written))
+    {
         return Err(Error::ReplacesInput { path: path.into() });
     }
 
-    let scratch = folder.scratch();
-    let files =
-        job.samples.iter().map(|files| AnnData::open_any(&files.rna, Role::Rna, &[], &scratch));
-    let files = files.collect::<Result<Vec<_>, _>>()?;
-    let samples = job
-        .samples
-        .iter()
-        .zip(&files)
-        .map(|(files, rna)| Sample::load(files, rna, job, &scratch, monitor));
-    let mut study = Study::new(samples.collect::<Result<_, _>>()?, &job.settings, monitor)?;
-    if let Some(motifs) = motifs::choose(&mut study, job, monitor)? {
-        write_csv(&folder.stage(MOTIF_TABLE), motifs.table.iter().cloned())?;
-        motifs.write(
-            &study,
-            outputs.iter().map(|[_, motif]| folder.stage(motif)).collect(),
-            job.settings.seed,
-        )?;
+    let role = if settings.scores_peaks() { Role::Peaks } else { Role::Motif };
+    let mut opened = Vec::new();
+    let mut filtered = Vec::new();
+    let mut annotations = Vec::new();
+    for files in &samples.files {
+        monitor.stage("Reading")?;
+        let files = OpenFiles::open(files, settings.layer.as_deref(), role, &outlet.scratch())?;
+        let sample = Sample::new(files.read(&resolved.keep_genes)?, &resolved, monitor)?;
+        annotations.push(files.annotations(sample.rows(), monitor)?);
+        opened.push(files);
+        filtered.push(sample);
     }
-    let hashes = hashes(job, &study.samples)?;
-    let (target, cells): (_, Vec<_>) =
-        (study.target, study.samples.iter().map(|sample| sample.rows.len()).collect());
-    let genes = study.write(
-        outputs.iter().map(|[rna, _]| folder.stage(rna)).collect(),
-        &job.settings,
-        monitor,
-    )?;
+    let reference = opened[0].accessibility().map(|first| settings.reference().read(first));
+    let reference = reference.transpose()?.unwrap_or_default();
+    let prepared = dynavelo_prep::prepare(filtered, reference, &resolved, monitor)?;
 
-    if job.writes(SAMPLE_TABLE) {
-        write_csv(&folder.stage(SAMPLE_TABLE), sample_table(job, &cells, &outputs))?;
+    monitor.stage("Writing")?;
+    let record = Record {
+        version: env!("CARGO_PKG_VERSION"),
+        layer: settings.layer.as_deref(),
+        settings: &resolved,
+        sha256: hashes(&samples, settings, &opened)?,
+        target_sum: prepared.target_sum,
+        cells: prepared.samples.iter().map(|sample| sample.kept.rows.len()).collect(),
+        genes: prepared.samples[0].kept.columns.len(),
+        files: &written,
+    };
+    for ((files, sample), annotations) in opened.iter().zip(prepared.samples).zip(&annotations) {
+        files.write(sample, annotations, prepared.target_sum.is_some(), &mut outlet, monitor)?;
+        monitor.check()?;
     }
-    let record = json!({
-        "version": env!("CARGO_PKG_VERSION"),
-        "settings": job.settings,
-        "smooth_motifs": job.motifs.smoothing,
-        "sha256": hashes,
-        "target_sum": target,
-        "cells": cells,
-        "genes": genes,
-        "files": written,
-    });
-    let stale = crate::results::stale_files(&folder, RECORD, &names, &written);
-    folder.stage_text(RECORD, &format!("{record:#}\n"))?;
-    monitor.check()?;
-    folder.commit(&stale)?;
+    if has_motifs {
+        outlet.write_table(prepared.motifs.iter().map(MotifFate::row))?;
+    }
+    if is_named {
+        write_sample_table(&mut outlet, &samples.files, &record.cells, has_motifs)?;
+    }
+    outlet.write_json(RECORD, &record)?;
+    let possible = file_names(&samples.files, true, true);
+    let stale = outlet.stale(RECORD, &Vec::from_iter(possible.iter().map(String::as_str)));
+    outlet.commit(&stale)?;
     monitor.note(format!(
-        "Wrote {} cells and {genes} genes to {}.",
-        cells.iter().sum::<usize>(),
-        job.output.folder.display()
+        "Prepared {} cells and {} genes.",
+        record.cells.iter().sum::<usize>(),
+        record.genes
     ));
+    note_written(output, monitor);
     Ok(())
 }
 
-fn sample_table(job: &PrepareJob, cells: &[usize], outputs: &[[String; 2]]) -> Vec<Vec<String>> {
-    let mut table =
-        vec![["sample", "genotype", "cells", "rna", "motifs"].map(String::from).to_vec()];
-    for ((sample, cells), [rna, motif]) in job.samples.iter().zip(cells).zip(outputs) {
-        let [name, genotype] =
-            [&sample.name, &sample.genotype].map(|text| text.clone().unwrap_or_default());
-        let motif = if job.writes(motif) { motif.clone() } else { String::new() };
-        table.push(vec![name, genotype, cells.to_string(), rna.clone(), motif]);
+fn file_names(samples: &[SampleFiles], has_motifs: bool, is_named: bool) -> Vec<String> {
+    let mut names = Vec::new();
+    for files in samples {
+        names.push(files.output_name(RNA));
+        names.extend(has_motifs.then(|| files.output_name(MOTIF)));
     }
-    table
+    names.extend(has_motifs.then(|| MotifRow::SCHEMA.file.into()));
+    names.extend(is_named.then(|| SampleRow::SCHEMA.file.into()));
+    names.push(RECORD.into());
+    names
 }
 
-/// The SHA-256 of each input, by its path.
-fn hashes(job: &PrepareJob, samples: &[Sample]) -> Result<BTreeMap<String, String>, Error> {
-    let opened = samples.iter().flat_map(|sample| {
-        sample
-            .splicing
-            .iter()
-            .chain(&sample.accessibility)
-            .map(|other| &other.file)
-            .chain([sample.file])
-    });
+fn write_sample_table(
+    outlet: &mut Outlet,
+    samples: &[SampleFiles],
+    cells: &[usize],
+    has_motifs: bool,
+) -> Result<(), IoError> {
+    let mut table = outlet.table(SampleRow::SCHEMA)?;
+    for (files, cells) in samples.iter().zip(cells) {
+        table.rows([SampleRow {
+            sample: files.name.as_deref().unwrap_or_default(),
+            genotype: files.genotype.as_deref().unwrap_or_default(),
+            cells: *cells,
+            rna: &files.output_name(RNA),
+            motifs: &if has_motifs { files.output_name(MOTIF) } else { String::new() },
+        }])?;
+    }
+    table.finish()
+}
+
+fn hashes(
+    samples: &Samples,
+    settings: &PrepareSettings,
+    opened: &[OpenFiles],
+) -> Result<BTreeMap<String, String>, IoError> {
     let mut hashes = BTreeMap::new();
-    for path in job.input_paths().into_iter().collect::<BTreeSet<_>>() {
-        let hash = opened
-            .clone()
-            .find(|file| file.path() == path)
-            .map_or_else(|| sha256(path), hash_of)?;
-        hashes.insert(path.to_string_lossy().into(), hash);
+    for path in dynavelo_core::stats::distinct(samples.paths().chain(settings.reference().paths()))
+    {
+        let mut files = opened.iter().flat_map(OpenFiles::all);
+        let hash = match files.find(|file| file.path() == path) {
+            Some(file) => file.sha256()?,
+            None => Some(sha256(path)?),
+        };
+        hashes.extend(hash.map(|hash| (path.to_string_lossy().into(), hash)));
     }
     Ok(hashes)
-}
-
-/// Writes all cells of an RNA file to `path`, with what it lacks for training.
-pub(crate) fn complete(
-    rna: &AnnData,
-    settings: PrepareSettings,
-    path: &Path,
-    monitor: &Monitor,
-) -> Result<(), Error> {
-    let job = PrepareJob {
-        settings: PrepareSettings { quality: None, ..settings },
-        ..PrepareJob::new(rna.path(), path)
-    };
-    let mut sample =
-        Sample::load(&job.samples[0], rna, &job, path.parent().unwrap_or(path), monitor)?;
-    sample.stays_as_it_is =
-        sample.totals.is_none() && sample.columns.len() == rna.names(Axis::Features).len();
-    Study::new(vec![sample], &job.settings, monitor)?
-        .write(vec![path.into()], &job.settings, monitor)
-        .map(drop)
 }

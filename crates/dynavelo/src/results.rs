@@ -1,179 +1,89 @@
-//! The result folder. docs/formats.md lists its files and keys.
+//! Writing a result. docs/formats.md lists its files and keys.
 
-use std::path::PathBuf;
+mod annotated;
+mod columns;
 
 use burn::tensor::backend::Backend;
 use dynavelo_anchors::Transition;
+use dynavelo_anchors::quality::Quality;
 use dynavelo_backend::Compute;
-use dynavelo_io::{Column, OutputFolder};
-use dynavelo_model::{Model, Sampling};
-use serde_json::{Value, json};
+use dynavelo_core::Labels;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::tables::{RegulationRow, Row, TrainingRow, VarianceRow};
+use dynavelo_io::preparation::Started;
+use dynavelo_io::{AnnDataWriter, IoError, Location, Outlet, Output};
+use dynavelo_train::Progress;
 
-use crate::annotated::Annotated;
+use self::annotated::Annotated;
+use self::columns::LatentTimes;
+pub(crate) use self::columns::{NamedColumn, anchor_columns, timed_columns};
 use crate::any_model::AnyModel;
-use crate::quality::{Quality, genes_switched_off, member_agreement};
-use crate::{Error, Loaded, Monitor};
+use crate::completion::Completion;
+use crate::record::{FORMAT_VERSION, MODEL, MOTIF, RNA, RUN};
+use crate::settings::PredictSettings;
+use crate::{Error, Loaded, RunRecord};
 
-pub(crate) const MODEL: &str = "model.safetensors";
-pub(crate) const DATA: [&str; 2] = ["rna.h5ad", "motif.h5ad"];
-pub(crate) const TRAINING: &str = "training.csv";
-pub(crate) const FORECASTS: [&str; 3] = ["forecast.h5ad", "variable_genes.csv", "regulation.csv"];
+pub(crate) const TRAINING: &str = TrainingRow::SCHEMA.file;
+pub(crate) const FORECAST: &str = "forecast.h5ad";
+pub(crate) const FORECAST_FILES: [&str; 3] =
+    [FORECAST, VarianceRow::SCHEMA.file, RegulationRow::SCHEMA.file];
+/// Each modality's file.
+const COPIES: [&str; 2] = [RNA, MOTIF];
 /// The columns of all latent states in one file, at the usual sizes.
-const LATENT_COLUMNS: f64 = 800.0;
-pub(crate) const RUN: &str = "run.json";
-pub(crate) const FORMAT_VERSION: u32 = 1;
+const LATENT_COLUMNS: usize = 800;
 
-/// Where a job writes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Output {
-    /// The folder. It is made if need be.
-    pub folder: PathBuf,
-    /// Whether files of an earlier result may be replaced.
-    pub force: bool,
-}
-
-impl From<PathBuf> for Output {
-    fn from(folder: PathBuf) -> Self {
-        Self { folder, force: false }
-    }
-}
-
-/// Where a job writes a table. Further files go beside it, with its name before their endings.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TableOutput {
-    /// The CSV file.
-    pub file: PathBuf,
-    /// Whether earlier files may be replaced.
-    pub force: bool,
-}
-
-impl From<PathBuf> for TableOutput {
-    fn from(file: PathBuf) -> Self {
-        Self { file, force: false }
-    }
-}
-
-/// A table and its companions, while they are being written.
-pub(crate) struct Tables {
-    pub folder: OutputFolder,
-    /// The table's name, then those of the companions that have not been staged.
-    names: Vec<String>,
-}
-
-impl Tables {
-    pub fn open(output: &TableOutput, endings: &[&str]) -> Result<Self, Error> {
-        let name = output
-            .file
-            .file_name()
-            .and_then(|name| name.to_str())
-            .ok_or(Error::Settings("the output must be a file, with a name in UTF-8"))?;
-        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        let names: Vec<String> = [name.into()]
-            .into_iter()
-            .chain(endings.iter().map(|ending| format!("{stem}{ending}")))
-            .collect();
-        let borrowed: Vec<&str> = names.iter().map(String::as_str).collect();
-        Ok(Self {
-            folder: OutputFolder::open_shared(
-                &output.file.with_file_name(""),
-                &borrowed,
-                output.force,
-            )?,
-            names,
-        })
-    }
-
-    pub fn table(&mut self) -> PathBuf {
-        self.folder.stage(&self.names[0])
-    }
-
-    pub fn companion(&mut self, ending: &str) -> PathBuf {
-        let place = self.names[1..]
-            .iter()
-            .position(|name| name.ends_with(ending))
-            .expect("named when opened");
-        self.folder.stage(&self.names.remove(place + 1))
-    }
-
-    /// Companions of an earlier table go too.
-    pub fn commit(self, monitor: &Monitor) -> Result<(), Error> {
-        monitor.check()?;
-        let table = self.folder.path_of(&self.names[0]);
-        self.folder.commit(&self.names[1..].iter().map(String::as_str).collect::<Vec<_>>())?;
-        monitor.note(format!("Wrote {}.", table.display()));
-        Ok(())
-    }
-}
-
-/// What to write beside the predictions.
-pub(crate) struct Wanted<'a> {
-    pub sampling: Sampling,
-    pub arrows: bool,
-    /// The layers to write, if not all.
-    pub layers: Option<&'a [String]>,
+/// What to write beside a model's predictions.
+pub(crate) struct Extras<'a> {
     /// With an entry for each cell in use.
-    pub columns: Vec<(&'static str, Column)>,
+    pub columns: Vec<NamedColumn>,
     /// The boundaries to score.
     pub transitions: &'a [Transition],
+    /// What a fit made of the RNA file, if that had no guide.
+    pub completion: Option<Completion>,
 }
 
-/// A result folder that is being written.
+/// A result that is being written.
 pub(crate) struct Results {
-    pub folder: OutputFolder,
-    files: Vec<&'static str>,
+    pub outlet: Outlet,
     /// Files that stay when a later run has no use for them.
     spared: Vec<&'static str>,
 }
 
 impl Results {
     pub fn open(output: &Output) -> Result<Self, Error> {
-        let folder = OutputFolder::open(
-            &output.folder,
-            &[&[MODEL, RUN, TRAINING, DATA[0], DATA[1]][..], &FORECASTS].concat(),
-            output.force,
-        )?;
-        Ok(Self { folder, files: Vec::new(), spared: Vec::new() })
+        let names = [&[MODEL, RUN, TRAINING, RNA, MOTIF][..], &FORECAST_FILES].concat();
+        Ok(Self { outlet: Outlet::folder(output, &names)?, spared: Vec::new() })
     }
 
-    /// An input may give way only to its own copy, which holds all of it.
-    pub fn protect_inputs(&mut self, loaded: &Loaded) -> Result<(), Error> {
-        for (index, file) in loaded.files.iter().enumerate() {
-            let is_copied_whole = file.modality().is_none() && file.stored_at() == file.path();
-            let replaced_by_others = if is_copied_whole { &DATA[1 - index..][..1] } else { &DATA };
-            if self.folder.holds(file.path(), replaced_by_others) {
+    /// An input may give way only to its own copy, which holds all of it. That of RNA which a fit completed may not.
+    pub fn protect_inputs(&mut self, loaded: &Loaded, is_completed: bool) -> Result<(), Error> {
+        for (file, own_copy) in loaded.files.iter().zip(COPIES) {
+            let is_copied_whole = file.modality().is_none()
+                && file.stored_at() == Some(file.path())
+                && !(is_completed && own_copy == RNA);
+            if is_copied_whole && self.outlet.holds(file.path(), &[own_copy]) {
+                self.spare(own_copy);
+            } else if self.outlet.holds(file.path(), &COPIES) {
                 return Err(Error::ReplacesInput { path: file.path().into() });
-            } else if self.folder.holds(file.path(), &DATA) {
-                self.spare(DATA[index]);
             }
         }
         Ok(())
     }
 
-    /// Refuses, before any work, layers that do not exist and a result that the disk has no room for.
-    pub fn check_size(&self, loaded: &Loaded, layers: Option<&[String]>) -> Result<(), Error> {
-        let letters = ["x", "vx", "y", "vy"];
-        let is_known = |name: &String| {
-            name == "none"
-                || name.split_once("_pred_").is_some_and(|(letter, part)| {
-                    letters.contains(&letter) && ["mean", "std", "spread"].contains(&part)
-                })
-        };
-        if !layers.unwrap_or_default().iter().all(is_known) {
-            return Err(Error::Settings(
-                "the layers are x, vx, y or vy, then _pred_mean, _pred_std or _pred_spread, such as vx_pred_mean; or none",
-            ));
+    /// Refuses, before any work, a result that the disk has no room for.
+    pub fn check_room(&self, loaded: &Loaded, settings: &PredictSettings) -> Result<(), Error> {
+        let mut bytes = 0.0;
+        for (file, modality) in loaded.files.iter().zip(loaded.data.modalities()) {
+            let stem = format!("{}_", annotated::letter(modality.kind()));
+            let own_layers =
+                |names: Vec<String>| names.iter().filter(|name| name.contains(&stem)).count();
+            let layers = settings.layer_names().map_or(4, own_layers);
+            let [cells, features] = modality.matrix().values().shape();
+            let stored = file.stored_at().and_then(|path| path.metadata().ok());
+            bytes += stored.map_or(0.0, |file| file.len() as f64);
+            bytes += 4.0 * cells as f64 * (layers * features + LATENT_COLUMNS) as f64;
         }
-        let size = |(file, letter): (&dynavelo_io::AnnData, &str)| {
-            let count = layers.map_or(4, |names| {
-                names.iter().filter(|name| name.contains(&format!("{letter}_"))).count()
-            });
-            let [cells, features] = [dynavelo_io::Axis::Cells, dynavelo_io::Axis::Features]
-                .map(|axis| file.names(axis).len() as f64);
-            std::fs::metadata(file.stored_at()).map_or(0.0, |file| file.len() as f64)
-                + 4.0 * cells * (count as f64 * features + LATENT_COLUMNS)
-        };
-        let room = self.folder.check_room(loaded.files.iter().zip(["x", "y"]).map(size).sum());
-        room.map_err(|error| Error::from(error).advised("--layers chooses fewer layers"))
+        self.outlet.check_room(bytes).map_err(Error::TooManyLayers)
     }
 
     /// Keeps a file from being removed as outdated, by this run or a later one.
@@ -181,118 +91,117 @@ impl Results {
         self.spared.push(name);
     }
 
-    pub fn stage(&mut self, name: &'static str) -> PathBuf {
-        self.files.push(name);
-        self.folder.stage(name)
-    }
-
-    /// Stages the model, and copies of the inputs with its predictions.
+    /// Stages the model, and copies of the inputs with its predictions. Returns the start of the record.
     pub fn add_predictions<B: Backend>(
         &mut self,
         model: &AnyModel<B>,
         loaded: &Loaded,
-        Wanted { sampling, arrows, layers, mut columns, transitions }: Wanted,
+        settings: &PredictSettings,
+        extras: Extras,
         compute: &Compute<B>,
-        monitor: &Monitor,
-    ) -> Result<Quality, Error> {
-        let (data, latent) = (
-            &loaded.data,
-            model.dynavelo().map_or(&[0][..], |model| model.architecture().latent()),
-        );
-        let predictions = model.predict(data, sampling, compute)?;
-        model.save(&self.stage(MODEL))?;
-        let mut copies = Vec::new();
+        monitor: &dyn Monitor,
+    ) -> Result<RunRecord, Error> {
+        let data = &loaded.data;
+        let predictions = model.predict(data, settings.sampling(), compute)?;
+        self.outlet.stage(MODEL).write(model.to_bytes())?;
         monitor.stage("Copying the input")?;
-        for (index, (file, modality)) in loaded.files.iter().zip(data.modalities()).enumerate() {
-            let own_latent = latent[..index].iter().sum::<usize>();
-            copies.push(Annotated::new(
-                file,
-                self.stage(DATA[index]),
-                modality,
-                index,
-                own_latent..own_latent + latent[index],
-                arrows.then_some(sampling.seed),
-                layers,
-            )?);
+        let latent_sizes = model.dynavelo().map_or(&[0][..], |model| model.architecture().latent());
+        let mut copies = Vec::new();
+        let mut completion = extras.completion;
+        for (index, file) in loaded.files.iter().enumerate() {
+            let place = self.outlet.stage(COPIES[index]);
+            let copy = match completion.take() {
+                Some(completion) => completion.write(file, place)?,
+                None => Started { writer: AnnDataWriter::copy_of(file, place)?, geometry: None },
+            };
+            copies.push(Annotated::new(file, copy, data, index, latent_sizes, settings)?);
         }
-        let (mut means, mut stds, mut spreads) = (Vec::new(), Vec::new(), Vec::new());
+
+        let mut times = LatentTimes::default();
         for prediction in predictions {
-            monitor.check()?;
             let prediction = prediction?;
-            copies.iter_mut().try_for_each(|copy| copy.add(&prediction))?;
-            means.extend(&prediction.time.mean);
-            stds.extend(prediction.time.std.iter().flatten());
-            spreads.extend(prediction.time.spread.iter().flatten());
-            monitor.progress("Predicting", prediction.cells.end, data.cells(), String::new());
+            for copy in &mut copies {
+                copy.add(&prediction)?;
+            }
+            times.add(&prediction.time);
+            monitor.progress("Predicting", prediction.cells.end, data.cells())?;
         }
+
         monitor.stage("Projecting arrows")?;
-        let times = [
-            ("latent_time", dynavelo_core::stats::scaled_ranks(&means)),
-            ("latent_time_mean", means),
-            ("latent_time_std", stds),
-            ("latent_time_spread", spreads),
-        ];
-        let times = times.into_iter().filter(|(_, values)| !values.is_empty());
-        columns.splice(0..0, times.map(|(name, values)| (name, Column::from(&values[..]))));
-        let mut copies = copies.into_iter();
-        let labels = loaded.labels.as_ref().map(|(_, labels)| labels.of_all_rows());
-        let quality = copies.next().expect("there is RNA").finish(
-            &columns,
-            (labels, transitions),
-            monitor,
-        )?;
-        copies.try_for_each(|copy| copy.finish(&columns, (None, &[]), monitor).map(drop))?;
-        Ok(Quality {
-            genes_switched_off: Some(genes_switched_off(model.dynamics(), data)?),
-            member_agreement: Some(member_agreement(model.dynamics(), data)?)
-                .filter(|value| value.is_finite()),
-            ..quality
-        })
+        let columns = [times.into_columns(), extras.columns].concat();
+        let all_alike = || Labels::new(&vec![""; data.rna().matrix().cells().len()]);
+        let labels = loaded.labels.clone().unwrap_or_else(all_alike);
+        let mut quality = Quality::default();
+        for (mut copy, name) in copies.into_iter().zip(COPIES) {
+            copy.add_columns(&columns)?;
+            copy.add_arrows(labels.of_all_rows(), extras.transitions, &mut quality)?;
+            for moved in copy.finish()? {
+                monitor.note(format!("The input's {} is {} in {name}.", moved.from, moved.to));
+            }
+        }
+        quality.judge_model(model.dynamics(), data)?;
+
+        let mut run = RunRecord {
+            backend: Some(B::name(&compute.device)),
+            seed: settings.seed,
+            label: loaded.label.clone(),
+            cells: data.cells(),
+            solver: model.solvers(),
+            ..Default::default()
+        };
+        run.quality.figures = quality;
+        if let Some(model) = model.dynavelo() {
+            run.settings = model.settings().clone();
+            run.samples = Some(settings.samples);
+        }
+        Ok(run)
     }
 
-    /// Completes `run.json`, and gives every file its final name.
-    pub fn commit(mut self, mut run: Value, also_remove: &[&str]) -> Result<(), Error> {
-        let staying = [&self.files[..], &self.spared].concat();
-        let mut outdated = stale_files(
-            &self.folder,
-            RUN,
-            &[&[DATA[1], TRAINING][..], &FORECASTS].concat(),
-            &staying,
-        );
+    /// Stages each member's training curves.
+    pub fn add_history<'a>(
+        &mut self,
+        terms: Vec<String>,
+        members: impl Iterator<Item = &'a Progress>,
+    ) -> Result<(), IoError> {
+        let mut table = self.outlet.table(TrainingRow::SCHEMA)?.with_columns(terms);
+        for (member, progress) in members.enumerate() {
+            for (row, terms) in progress.rows(member) {
+                table.row_with(&row, &terms)?;
+            }
+        }
+        table.finish()
+    }
+
+    /// Completes the record, and gives every file its final name.
+    pub fn commit(mut self, mut run: RunRecord, also_remove: &[&str]) -> Result<(), Error> {
+        run.format_version = FORMAT_VERSION;
+        run.version = env!("CARGO_PKG_VERSION").into();
+        run.files = self.outlet.staged().into();
+        run.kept_inputs = self.spared.iter().map(|name| name.to_string()).collect();
+        let optional = [&[MOTIF, TRAINING][..], &FORECAST_FILES].concat();
+        let mut outdated = self.outlet.stale(RUN, &optional);
+        outdated.retain(|name| !self.spared.contains(name));
         outdated.extend(also_remove);
-        run["format_version"] = json!(FORMAT_VERSION);
-        run["version"] = json!(env!("CARGO_PKG_VERSION"));
-        run["files"] = json!(self.files);
-        run["kept_inputs"] = json!(self.spared);
-        self.folder.stage_text(RUN, &format!("{run:#}\n"))?;
-        Ok(self.folder.commit(&outdated)?)
+        self.outlet.write_json(RUN, &run)?;
+        Ok(self.outlet.commit(&outdated)?)
     }
 }
 
-/// Each member's solver and steps; for a single model, just its own.
-pub(crate) fn solvers<B: Backend>(model: &Model<B>) -> Value {
-    match model.members() {
-        [only] => json!(only.integrator.stored()),
-        members => members.iter().map(|member| json!(member.integrator.stored())).collect(),
+/// Tells where a job's files are, unless they are in memory.
+pub(crate) fn note_written(output: &Output, monitor: &dyn Monitor) {
+    if let Location::Path(path) = &output.location {
+        monitor.note(format!("Wrote {}.", path.display()));
     }
 }
 
-/// Those of `names` that an earlier run lists in its `record`, and that this one has not `written`.
-pub(crate) fn stale_files<'a>(
-    folder: &OutputFolder,
-    record: &str,
-    names: &[&'a str],
-    written: &[&str],
-) -> Vec<&'a str> {
-    let earlier = std::fs::read(folder.path_of(record))
-        .ok()
-        .and_then(|text| serde_json::from_slice::<Value>(&text).ok());
-    let lists = |key: &str, name: &str| {
-        earlier
-            .iter()
-            .filter_map(|run| run[key].as_array())
-            .any(|files| files.contains(&name.into()))
-    };
-    let was_written = |name: &str| lists("files", name) && !lists("kept_inputs", name);
-    names.iter().copied().filter(|name| was_written(name) && !written.contains(name)).collect()
+/// Ends an analysis. Files that an earlier one wrote, and this one has not, go.
+pub(crate) fn commit_analysis(
+    outlet: Outlet,
+    output: &Output,
+    monitor: &dyn Monitor,
+) -> Result<(), Error> {
+    monitor.check()?;
+    outlet.commit_only()?;
+    note_written(output, monitor);
+    Ok(())
 }

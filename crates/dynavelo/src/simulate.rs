@@ -1,15 +1,15 @@
-use std::path::Path;
-
+use dynavelo_core::monitor::{Monitor, Silent};
+use dynavelo_core::tables::{Row, TrueEdgeRow};
 use dynavelo_core::{Guide, Matrix, Multiome, NamedMatrix};
-use dynavelo_io::{AnnData, Axis, Column, Contents, OutputFolder, Role, write_csv};
+use dynavelo_io::{AnnData, Axis, Column, Contents, Outlet, Output};
 use dynavelo_sim::{SimSettings, Simulation};
 
-use crate::prepare::complete;
-use crate::results::DATA;
-use crate::{Error, Monitor, Output, PrepareSettings};
+use crate::Error;
+use crate::completion::Completion;
+use crate::record::{MOTIF, RNA};
+use crate::results::note_written;
 
 const COUNTS: &str = "counts.h5ad";
-const NETWORK: &str = "network.csv";
 const SETTINGS: &str = "simulation.json";
 
 /// Writes a simulated multiome with its truth: as raw counts and, if `prepared`, as input for `fit`.
@@ -17,110 +17,80 @@ pub fn simulate(
     settings: &SimSettings,
     prepared: bool,
     output: &Output,
-    monitor: &Monitor,
+    monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let mut folder = OutputFolder::open(
-        &output.folder,
-        &[COUNTS, DATA[0], DATA[1], NETWORK, SETTINGS],
-        output.force,
-    )?;
+    let mut outlet =
+        Outlet::folder(output, &[COUNTS, RNA, MOTIF, TrueEdgeRow::SCHEMA.file, SETTINGS])?;
     monitor.stage("Simulating")?;
     let simulation = dynavelo_sim::simulate(settings)?;
-    let genes = &simulation.genes;
-    let header = ["regulator", "target", "weight"].map(String::from).to_vec();
-    let edges = simulation.edges.iter().map(|edge| {
-        vec![genes[edge.regulator].clone(), genes[edge.target].clone(), edge.weight.to_string()]
-    });
-    write_csv(&folder.stage(NETWORK), [header].into_iter().chain(edges))?;
-    motif_contents(&simulation)?.write(&folder.stage(DATA[1]))?;
-    let counts = folder.stage(COUNTS);
-    count_contents(&simulation)?.write(&counts)?;
+    outlet.write_table(simulation.edge_rows())?;
+    motif_contents(&simulation)?.write(outlet.stage(MOTIF))?;
+    let counts = count_contents(&simulation)?;
     drop(simulation);
+    counts.write(outlet.stage(COUNTS))?;
     if prepared {
-        let counts = AnnData::open(&(&counts).into(), Role::Rna)?;
-        complete(&counts, all_genes(), &folder.stage(DATA[0]), monitor)?;
+        let counts = AnnData::in_memory(COUNTS, counts.into());
+        let completion = Completion::new(&counts, None, true, 0, monitor)?;
+        completion.write(&counts, outlet.stage(RNA))?.writer.finish()?;
     }
-
     let record = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "settings": settings });
-    folder.stage_text(SETTINGS, &format!("{record:#}\n"))?;
+    outlet.write_json(SETTINGS, &record)?;
     monitor.check()?;
-    folder.commit(if prepared { &[] } else { &DATA[..1] })?;
+    outlet.commit_only()?;
     let SimSettings { cells, genes, tfs, .. } = settings;
-    monitor.note(format!(
-        "Wrote {cells} cells, {genes} genes and {tfs} motifs to {}.",
-        output.folder.display()
-    ));
+    monitor.note(format!("Simulated {cells} cells, {genes} genes and {tfs} motifs."));
+    note_written(output, monitor);
     Ok(())
 }
 
 /// The cells and the guide that [`simulate`] would write for `fit`.
 pub fn model_input(simulation: &Simulation) -> Result<(Multiome, Guide), Error> {
-    let scratch = std::env::temp_dir();
-    let counts = AnnData::stand_in_for(Path::new(COUNTS), &scratch, |path| {
-        Ok::<_, Error>(count_contents(simulation)?.write(path)?)
-    })?;
-    let rna = AnnData::stand_in_for(Path::new(DATA[0]), &scratch, |path| {
-        complete(&counts, all_genes(), path, &Monitor::default())
-    })?;
-    Ok((
-        Multiome::new(rna.matrix(None)?, Some(motif_contents(simulation)?.matrix))?,
-        rna.guide("velocity")?,
-    ))
-}
-
-fn all_genes() -> PrepareSettings {
-    PrepareSettings { all_genes: true, ..Default::default() }
+    let counts = AnnData::in_memory(COUNTS, count_contents(simulation)?.into());
+    let sample = Completion::new(&counts, None, true, 0, &Silent)?.sample;
+    let guide = sample.velocity.expect("a simulation has splicing").guide()?;
+    Ok((Multiome::new(sample.expression, Some(motif_contents(simulation)?.matrix))?, guide))
 }
 
 fn count_contents(simulation: &Simulation) -> Result<Contents, Error> {
-    let is_tf = Column::Flags(
-        (0..simulation.genes.len()).map(|gene| gene < simulation.motifs.ncols()).collect(),
-    );
-    let mut contents = contents(
-        simulation,
-        simulation.spliced.clone().into(),
-        simulation.true_velocity.clone().into(),
-        ("is_tf", is_tf),
-    )?;
-    contents.layers.extend(
-        [("spliced", &simulation.spliced), ("unspliced", &simulation.unspliced)]
-            .map(|(name, counts)| (name.into(), counts.clone().into())),
-    );
+    let spliced = Matrix::from(simulation.spliced.clone());
+    let mut contents =
+        contents(simulation, spliced.clone(), simulation.true_velocity.clone().into())?;
+    contents.layers.push(("spliced".into(), spliced));
+    contents.layers.push(("unspliced".into(), simulation.unspliced.clone().into()));
+    let is_tf = (0..simulation.genes.len()).map(|gene| gene < simulation.motifs.ncols());
+    contents.columns.push((Axis::Features, "is_tf".into(), Column::Flags(is_tf.collect())));
     Ok(contents)
 }
 
 fn motif_contents(simulation: &Simulation) -> Result<Contents, Error> {
-    let tfs = Column::Text(simulation.genes[..simulation.motifs.ncols()].to_vec());
-    contents(
-        simulation,
-        simulation.motifs.clone().into(),
-        simulation.true_motif_velocity.clone().into(),
-        ("TF", tfs),
-    )
+    let scores = simulation.motifs.clone().into();
+    let mut contents = contents(simulation, scores, simulation.true_motif_velocity.clone().into())?;
+    let tfs = Column::Text(contents.matrix.features().into());
+    contents.columns.push((Axis::Features, "TF".into(), tfs));
+    Ok(contents)
 }
 
+/// With the truth about each cell.
 fn contents(
     simulation: &Simulation,
     values: Matrix,
     true_velocity: Matrix,
-    (name, column): (&str, Column),
 ) -> Result<Contents, Error> {
+    let mut columns = vec![
+        ("celltype", Column::from(simulation.cell_types.of_all_rows())),
+        ("fate", Column::from(simulation.fates.of_all_rows())),
+        ("true_time", Column::from(&simulation.true_time[..])),
+    ];
+    if let Some(donors) = &simulation.donors {
+        columns.push(("donor", Column::from(donors.of_all_rows())));
+    }
     let features = simulation.genes[..values.shape()[1]].to_vec();
-    let donors = simulation
-        .donors
-        .iter()
-        .map(|donors| (Axis::Cells, "donor".into(), Column::from(donors.of_all_rows())));
     Ok(Contents {
         matrix: NamedMatrix::new(simulation.cells.clone(), features, values)?,
         layers: vec![("true_velocity".into(), true_velocity)],
-        columns: [
-            (Axis::Cells, "celltype".into(), Column::from(simulation.cell_types.of_all_rows())),
-            (Axis::Cells, "fate".into(), Column::from(simulation.fates.of_all_rows())),
-            (Axis::Cells, "true_time".into(), Column::from(&simulation.true_time[..])),
-            (Axis::Features, name.into(), column),
-        ]
-        .into_iter()
-        .chain(donors)
-        .collect(),
+        columns: columns
+            .into_iter()
+            .map(|(name, column)| (Axis::Cells, name.into(), column))
+            .collect(),
     })
 }

@@ -1,24 +1,24 @@
 //! Each cell's Jacobians in a file.
 
-use std::path::Path;
-
-use dynavelo_core::Kind;
+use dynavelo_core::derivatives::Differentiable;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::{Fitted, Kind};
 use dynavelo_grn::{Block, Jacobians};
+use dynavelo_io::{AnnDataWriter, Place};
 use ndarray::{Axis, s};
-use serde_json::json;
 
-use crate::analyses::matrices::over_cells;
-use crate::{Analysis, Error, Monitor};
+use crate::Error;
 
 /// Under the authors' keys, as `[cell, target, regulator]`.
-pub(super) fn write_cells(
-    path: &Path,
-    analysis: &Analysis,
-    jacobians: &Jacobians,
+pub(super) fn write(
+    place: Place,
+    fitted: &Fitted<dyn Differentiable>,
     block: Block,
-    monitor: &Monitor,
+    monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let (features, mut file) = (&analysis.features, over_cells(path, analysis)?);
+    monitor.stage("Jacobians of each cell")?;
+    let features = fitted.features();
+    let mut file = AnnDataWriter::over_cells(place, fitted)?;
     let parts = |chosen: &[usize]| {
         let genes = chosen.partition_point(|feature| features.kind(*feature) == Kind::Rna);
         [('x', 0..genes), ('y', genes..chosen.len())]
@@ -28,28 +28,23 @@ pub(super) fn write_cells(
         (block.targets, ["target_genes", "target_tfs"]),
     ] {
         for ((_, range), key) in parts(chosen).into_iter().zip(keys) {
-            file.settings(
-                &format!("Jacobians:{key}"),
-                &json!(
-                    chosen[range].iter().map(|feature| features.name(*feature)).collect::<Vec<_>>()
-                ),
-            )?;
+            let names = chosen[range].iter().map(|feature| features.name(*feature));
+            file.settings(&format!("Jacobians:{key}"), &names.collect())?;
         }
     }
     let mut arrays = Vec::new();
     for (by, rows) in parts(block.regulators) {
-        for (of, columns) in parts(block.targets)
-            .into_iter()
-            .filter(|(_, columns)| !columns.is_empty() && !rows.is_empty())
-        {
-            arrays.push((
-                file.slabs(&format!("obsm/J_dv{of}_d{by}"), &[columns.len(), rows.len()])?,
-                s![rows.clone(), columns],
-            ));
+        for (of, columns) in parts(block.targets) {
+            if !rows.is_empty() && !columns.is_empty() {
+                let array =
+                    file.slabs(&format!("obsm/J_dv{of}_d{by}"), &[columns.len(), rows.len()])?;
+                arrays.push((array, s![rows.clone(), columns]));
+            }
         }
     }
+    let jacobians = Jacobians::new(fitted.model(), fitted.data());
     jacobians.per_cell(
-        &(0..analysis.loaded.data.cells()).collect::<Vec<_>>(),
+        &Vec::from_iter(0..fitted.data().cells()),
         block,
         |values| values,
         |cell, values| {
@@ -57,9 +52,10 @@ pub(super) fn write_cells(
                 array
                     .write(&[cell], values.slice(part).t().flatten().insert_axis(Axis(0)).view())?;
             }
-            monitor.check()
+            Ok::<_, Error>(monitor.check()?)
         },
     )?;
     drop(arrays);
-    Ok(file.finish().map(drop)?)
+    file.finish()?;
+    Ok(())
 }

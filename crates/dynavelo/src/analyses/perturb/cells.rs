@@ -1,109 +1,69 @@
 //! A perturbation cell by cell: its arrows, its shift in time, and its shift in fate.
 
 use dynavelo_core::dynamics::joined;
-use dynavelo_io::{OutputFolder, TableWriter, fields};
-use dynavelo_perturb::{Perturbation, Screen};
-use ndarray::{Array2, Axis};
-use serde_json::json;
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::tables::{FateShiftRow, Row};
+use dynavelo_io::{AnnDataWriter, Outlet, key_part};
+use dynavelo_perturb::{CellShifts, Experiment};
+use dynavelo_trajectory::Fates;
+use ndarray::{Array2, ArrayView1};
 
-use super::FILES;
-use crate::analyses::fates::Fates;
-use crate::analyses::matrices::{key_part, over_cells};
-use crate::{Analysis, Error, Monitor, PerturbJob};
+use super::files::CELLS;
+use crate::settings::PerturbSettings;
+use crate::{Analysis, Error};
 
 pub(super) fn write(
-    folder: &mut OutputFolder,
+    outlet: &mut Outlet,
     analysis: &Analysis,
-    (screen, perturbations): (&Screen, &[Perturbation]),
-    job: &PerturbJob,
-    monitor: &Monitor,
+    experiment: &Experiment,
+    settings: &PerturbSettings,
+    monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     monitor.stage("Mapping cells")?;
-    let (mut file, cells) =
-        (over_cells(&folder.stage(FILES[4]), analysis)?, analysis.loaded.data.cells());
-    let fates = job.arrows.then(|| Fates::new(analysis, None)).transpose()?;
-    let mut shifts = None;
-    if let Some(fates) = &fates {
-        fates
-            .geometry
-            .embeddings
-            .iter()
-            .try_for_each(|(name, places)| file.dense(&format!("obsm/X_{name}"), places.view()))?;
-        if fates.types.len() > 1 {
-            shifts = Some((
-                TableWriter::create(
-                    &folder.stage(FILES[5]),
-                    "perturbation,group,fate,before,after,shift",
-                )?,
-                fates.by_group(&fates.probabilities(None)?),
-            ));
-        }
+    let fitted = analysis.fitted();
+    let perturbations = experiment.perturbations();
+    let mut file = AnnDataWriter::over_cells(outlet.stage(CELLS), fitted)?;
+    let fates = (!settings.no_arrows).then(|| Fates::new(fitted, None)).transpose()?;
+    let pictures = if fates.is_some() { analysis.pictures(0)? } else { Vec::new() };
+    for picture in &pictures {
+        file.dense(&format!("obsm/X_{}", picture.name), picture.places.view())?;
     }
-    let mut delays = Array2::zeros((cells, perturbations.len()));
+    let places: Vec<_> = pictures.iter().map(|picture| picture.places.view()).collect();
+    let mut fate_table = None;
+    if let Some(fates) = fates.as_ref().filter(|fates| fates.names().len() > 1) {
+        fate_table =
+            Some((outlet.table(FateShiftRow::SCHEMA)?, fates.by_group(&fates.probabilities()?)));
+    }
+
+    let mut delays = Array2::zeros((fitted.data().cells(), perturbations.len()));
     for (index, perturbation) in perturbations.iter().enumerate() {
-        monitor.progress("Mapping cells", index, perturbations.len(), String::new());
+        monitor.progress("Mapping cells", index, perturbations.len())?;
         let key = key_part(&perturbation.name);
-        let mut layer = |what: &str| {
-            job.per_cell
-                .then(|| {
-                    file.rows(&format!("layers/delta_{what}_{key}"), analysis.features.count())
-                })
-                .transpose()
-        };
-        let layers = [layer("velocity")?, layer("state")?];
-        let mut moves =
-            fates.as_ref().map(|fates| Array2::zeros((0, fates.landscape.velocities.ncols())));
-        screen.per_cell(perturbation, |cells, change| {
-            cells
-                .iter()
-                .zip(change.times.iter().flatten())
-                .for_each(|(cell, delay)| delays[[*cell, index]] = *delay);
-            for (moves, fates) in moves.iter_mut().zip(&fates) {
-                moves
-                    .append(Axis(0), fates.landscape.project(change.velocities[0].view()).view())
-                    .expect("of one width");
-            }
+        let mut layers = Vec::new();
+        for what in ["velocity", "state"].into_iter().filter(|_| settings.per_cell) {
             layers
-                .iter()
-                .flatten()
-                .zip([&change.velocities, &change.states])
-                .try_for_each(|(layer, values)| layer.write(cells, joined(values).view()))?;
-            monitor.check()
-        })?;
-        let Some((fates, moves)) = fates.as_ref().zip(moves) else { continue };
-        // The graph knows only directions, so a cell that hardly feels the edit would get a full arrow.
-        let mut sizes = moves.pow2().sum_axis(Axis(1)).sqrt();
-        sizes /= dynavelo_core::stats::percentile(&mut sizes.to_vec(), 90.0).max(f32::MIN_POSITIVE);
-        let (sizes, graph) =
-            (sizes.mapv(|size| size.min(1.0)).insert_axis(Axis(1)), fates.landscape.graph(&moves));
-        for (name, places) in &fates.geometry.embeddings {
-            file.dense(
-                &format!("obsm/delta_{key}_{name}"),
-                (graph.project(places.view()) * &sizes).view(),
-            )?;
+                .push(file.rows(&format!("layers/delta_{what}_{key}"), fitted.features().count())?);
         }
-        if let Some((table, before)) = &mut shifts {
-            for ((group, before), (_, after)) in
-                before.iter().zip(fates.by_group(&fates.probabilities(Some(&moves))?))
-            {
-                for (fate, (before, after)) in fates.names().zip(before.iter().zip(after)) {
-                    table.row(fields![
-                        &perturbation.name,
-                        group,
-                        fate,
-                        *before,
-                        after,
-                        after - before
-                    ])?;
+        let shifts =
+            CellShifts::new(experiment.screen(), perturbation, fates.as_ref(), |cells, change| {
+                for (layer, values) in layers.iter().zip([&change.velocities, &change.states]) {
+                    layer.write(cells, joined(values).view())?;
                 }
-            }
+                Ok::<_, Error>(monitor.check()?)
+            })?;
+        delays.column_mut(index).assign(&ArrayView1::from(&shifts.delays));
+        for (picture, arrows) in pictures.iter().zip(shifts.arrows(&places)) {
+            file.dense(&format!("obsm/delta_{key}_{}", picture.name), arrows.view())?;
+        }
+        if let Some((table, before)) = &mut fate_table {
+            table.rows(shifts.fate_shifts(before)?)?;
         }
     }
     file.dense("obsm/delta_latent_time", delays.view())?;
-    file.settings(
-        "Perturbed_genes",
-        &json!(perturbations.iter().map(|perturbation| &perturbation.name).collect::<Vec<_>>()),
-    )?;
+    file.settings("Perturbed_genes", &perturbations.iter().map(|own| own.name.as_str()).collect())?;
     file.finish()?;
-    Ok(shifts.map_or(Ok(()), |(table, _)| table.finish())?)
+    if let Some((table, _)) = fate_table {
+        table.finish()?;
+    }
+    Ok(())
 }

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use dynavelo_core::monitor::Monitor;
+use dynavelo_io::{Location, Outlet, Output, Place, join_csv, stack};
+use dynavelo_perturb::Shard;
+
+use super::files::{AGREEMENT, EFFECTS, FILES, LAYERS, RECORD, SUMMARY, ScreenRecord, WHOLE};
+use crate::results::commit_analysis;
+use crate::{Error, SettingsError};
+
+/// Joins the folders of all [shards](Shard) of a screen, given in any order.
+pub fn merge(folders: &[PathBuf], output: &Output, monitor: &dyn Monitor) -> Result<(), Error> {
+    let mut outlet = Outlet::shared_folder(output, &FILES)?;
+    let count = folders.len();
+    let mismatch = || Error::Shards { folders: count };
+    let mut shards = Vec::new();
+    for folder in folders {
+        let bytes = Location::from(folder).read(RECORD)?;
+        let record: ScreenRecord = serde_json::from_slice(&bytes).map_err(|_| mismatch())?;
+        shards.push((record, folder));
+    }
+    shards.sort_by_key(|(record, _)| record.shard.number);
+    let (first, _) = shards.first().ok_or_else(mismatch)?;
+    let as_shard = |shard| ScreenRecord { shard, ..first.clone() };
+    if !shards
+        .iter()
+        .zip(1..)
+        .all(|((record, _), number)| *record == as_shard(Shard { number, count }))
+    {
+        return Err(mismatch());
+    }
+
+    for name in [EFFECTS, SUMMARY, AGREEMENT, WHOLE] {
+        let parts: Vec<PathBuf> = shards.iter().map(|(_, folder)| folder.join(name)).collect();
+        if !parts.iter().any(|part| part.exists()) {
+            continue;
+        }
+        match outlet.stage(name) {
+            place if name == WHOLE => stack(&parts, &LAYERS, place)?,
+            Place::File(path) => join_csv(&parts, &path)?,
+            Place::Memory(..) => return Err(SettingsError::NeedsFiles { setting: "merge" }.into()),
+        }
+    }
+    outlet.write_json(RECORD, &as_shard(Shard::WHOLE))?;
+    commit_analysis(outlet, output, monitor)
+}
