@@ -1,13 +1,15 @@
 //! Notes and progress on standard error, and Ctrl-C.
 
 use std::io::Write;
-use std::sync::Mutex;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use dynavelo::{Event, Monitor};
+use dynavelo::core::monitor::{Event, Monitor};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+/// What shells report for a program that Ctrl-C ended.
+pub const INTERRUPTED: u8 = 130;
 /// A log file gets a line this often, in place of a bar.
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
@@ -16,23 +18,39 @@ pub fn say(text: &str) {
     _ = writeln!(std::io::stderr(), "{text}");
 }
 
+/// A setting as the command line has it.
+pub fn as_option(setting: &str) -> String {
+    format!("--{}", setting.replace('_', "-"))
+}
+
 /// The first Ctrl-C asks the job to stop; the second ends the program at once.
-pub fn monitor() -> Monitor {
-    let display = Mutex::new(Display { bar: None, last_line: Instant::now() });
-    let monitor = Monitor {
-        listener: Some(Box::new(move |event| {
-            display.lock().expect("showing does not panic").show(event)
-        })),
-        ..Default::default()
-    };
-    let stop = monitor.stop.clone();
-    // Without a handler, Ctrl-C is a kill, which also leaves a checkpoint.
-    _ = ctrlc::set_handler(move || {
-        if stop.swap(true, Ordering::Relaxed) {
-            std::process::exit(crate::INTERRUPTED.into());
-        }
-    });
-    monitor
+pub struct Terminal {
+    display: Mutex<Display>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Terminal {
+    pub fn new() -> Self {
+        let stop = Arc::new(AtomicBool::new(false));
+        let pressed = stop.clone();
+        // Without a handler, Ctrl-C is a kill, which also leaves a checkpoint.
+        _ = ctrlc::set_handler(move || {
+            if pressed.swap(true, Ordering::Relaxed) {
+                std::process::exit(INTERRUPTED.into());
+            }
+        });
+        Self { display: Mutex::new(Display { bar: None, last_line: Instant::now() }), stop }
+    }
+}
+
+impl Monitor for Terminal {
+    fn report(&self, event: Event) {
+        self.display.lock().expect("showing does not panic").show(event);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
 }
 
 struct Display {
@@ -43,9 +61,12 @@ struct Display {
 impl Display {
     fn show(&mut self, event: Event) {
         match event {
-            Event::Note(text) => {
+            Event::Note { text, advice } => {
                 self.bar = None;
-                say(&text);
+                match advice {
+                    Some(advice) => say(&format!("{text} {}.", advice.spelt(as_option))),
+                    None => say(&text),
+                }
             }
             Event::Stage(stage) => {
                 self.bar = None;

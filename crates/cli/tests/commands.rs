@@ -86,7 +86,7 @@ impl Work {
         let names: Vec<_> =
             rna.names(Axis::Cells)[..cells].iter().map(|name| format!("{prefix}{name}")).collect();
         let mut file = AnnDataWriter::create(
-            &self.0.path().join("bad.h5ad"),
+            self.0.path().join("bad.h5ad"),
             &names,
             rna.names(Axis::Features),
         )

@@ -1,8 +1,45 @@
-use clap::{Args, ValueEnum};
-use dynavelo::anchors::Transition;
-use dynavelo::{Error, FitJob, Guidance, Recipe};
+use std::ffi::OsString;
+use std::path::PathBuf;
 
-use super::{InputArguments, OutputArguments, SamplingArguments};
+use clap::{Args, ValueEnum};
+use dynavelo::model::Sampling;
+use dynavelo::settings::{FitMethod, FitSettings, PredictSettings, Recipe};
+use dynavelo::{Error, Inputs};
+
+use super::common::OutputArguments;
+use crate::session::Session;
+
+#[derive(Args)]
+struct InputArguments {
+    /// Log-normalised expression: .h5ad, .h5mu[:MODALITY], .loom, CSV or TSV
+    #[arg(long, value_name = "FILE")]
+    rna: OsString,
+    /// Motif z-scores of the same cells, in the same formats
+    #[arg(long, value_name = "FILE")]
+    motifs: Option<OsString>,
+    /// The column of cell types [default: celltype, if there is one]
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The layer that holds the expression [default: X]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+}
+
+#[derive(Args)]
+struct SamplingArguments {
+    /// Posterior samples per cell; 0 uses the posterior means
+    #[arg(long, value_name = "N", default_value_t = Sampling::default().samples)]
+    samples: usize,
+    /// Fixes every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Leave out the velocity graph and arrows
+    #[arg(long)]
+    no_arrows: bool,
+    /// The layers of results to write, such as vx_pred_mean,vy_pred_mean, or none [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    layers: Option<Vec<String>>,
+}
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -37,10 +74,10 @@ pub struct Fit {
     member: Option<usize>,
     /// Make the result from the folders of all members, in order
     #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["member", "resume"])]
-    merge: Vec<std::path::PathBuf>,
+    merge: Vec<PathBuf>,
     /// The model
     #[arg(long, value_enum, default_value = "dynavelo")]
-    pub method: MethodName,
+    method: MethodName,
     /// The loss and the schedule
     #[arg(long, value_enum, default_value = "anchored")]
     recipe: RecipeName,
@@ -64,7 +101,7 @@ pub struct Fit {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum MethodName {
+enum MethodName {
     /// The latent neural ODE
     Dynavelo,
     /// Dynamo's vector field in PCA space, for RNA alone
@@ -79,40 +116,80 @@ enum RecipeName {
     Paper,
 }
 
+#[derive(Args)]
+pub struct Predict {
+    /// A model.safetensors, its result folder, or a .pth file from the authors' code
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    #[command(flatten)]
+    inputs: InputArguments,
+    #[command(flatten)]
+    output: OutputArguments,
+    #[command(flatten)]
+    sampling: SamplingArguments,
+}
+
+impl InputArguments {
+    fn inputs(&self) -> Inputs {
+        Inputs { rna: (&self.rna).into(), motifs: self.motifs.as_ref().map(Into::into) }
+    }
+}
+
 impl Fit {
-    pub fn job(self) -> Result<FitJob, Error> {
-        let Self {
-            guide, batch, representation, root, kl, epochs, learning_rate, batch_size, ..
-        } = self;
-        let transitions = Transition::parse_all(&self.transitions.join(";"))?;
-        Ok(FitJob {
-            inputs: self.inputs.into(),
-            guidance: Guidance {
-                guide,
-                batch,
-                representation,
-                root,
-                transitions,
-                check: !self.no_check,
-            },
-            recipe: match self.recipe {
-                RecipeName::Anchored => Recipe::Anchored,
-                RecipeName::Paper => Recipe::Paper,
-            },
-            seed: self.sampling.seed,
-            members: self.ensemble,
+    pub fn run(self, session: &Session) -> Result<(), Error> {
+        let inputs = self.inputs.inputs();
+        let method = match self.method {
+            MethodName::Dynavelo => FitMethod::Dynavelo,
+            MethodName::Dynamo => FitMethod::Dynamo,
+        };
+        let recipe = match self.recipe {
+            RecipeName::Anchored => Recipe::Anchored,
+            RecipeName::Paper => Recipe::Paper,
+        };
+        let SamplingArguments { samples, seed, no_arrows, layers } = self.sampling;
+        let settings = FitSettings {
+            label: self.inputs.label,
+            layer: self.inputs.layer,
+            guide: self.guide,
+            root: self.root,
+            transitions: self.transitions,
+            no_check: self.no_check,
+            batch: self.batch,
+            representation: self.representation,
+            ensemble: self.ensemble,
             member: self.member,
             merge: self.merge,
-            sizes: Default::default(),
-            kl,
-            epochs,
-            learning_rate,
-            batch_size,
-            samples: self.sampling.samples,
+            method,
+            recipe,
+            kl: self.kl,
+            samples,
+            seed,
+            no_arrows,
+            layers,
+            epochs: self.epochs,
+            learning_rate: self.learning_rate,
+            batch_size: self.batch_size,
             resume: self.resume,
-            arrows: !self.sampling.no_arrows,
-            layers: self.sampling.layers,
-            output: self.output.into(),
-        })
+            sizes: Default::default(),
+        };
+        dynavelo::fit(&inputs, &settings, &self.output.into(), &session.compute()?, session.monitor)
+    }
+}
+
+impl Predict {
+    pub fn run(self, session: &Session) -> Result<(), Error> {
+        let inputs = self.inputs.inputs();
+        let InputArguments { label, layer, .. } = self.inputs;
+        let SamplingArguments { samples, seed, no_arrows, layers } = self.sampling;
+        let settings = PredictSettings { label, layer, samples, seed, no_arrows, layers };
+        let output = self.output.into();
+        dynavelo::predict(
+            &self.model.into(),
+            &inputs,
+            &settings,
+            &output,
+            &session.compute()?,
+            session.monitor,
+        )
     }
 }

@@ -2,10 +2,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
-use dynavelo::forecast::ForecastSettings;
-use dynavelo::{Error, ForecastJob, TimePoints};
+use dynavelo::io::Input;
+use dynavelo::settings::ForecastSettings;
+use dynavelo::{Error, TimePoints};
 
-use super::{OutputArguments, dosage};
+use super::common::{OutputArguments, dosage};
+use crate::session::Session;
 
 #[derive(Args)]
 pub struct Forecast {
@@ -51,19 +53,19 @@ pub struct Forecast {
     #[arg(long, value_name = "SHARE", default_value_t = 1.0)]
     most_variable: f32,
     /// Networks to train; a forecast is their median
-    #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().members)]
+    #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().ensemble)]
     ensemble: usize,
     /// Train a network again if it runs away within 50 steps
     #[arg(long)]
     check_stability: bool,
     /// Epochs of 50 steps
-    #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().schedule.max_epochs)]
+    #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().epochs)]
     epochs: usize,
     /// Adam's learning rate [default: 0.005, and less for over 100 genes]
     #[arg(long, value_name = "RATE")]
     learning_rate: Option<f64>,
     /// Cells per step
-    #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().schedule.batch_size)]
+    #[arg(long, value_name = "N", default_value_t = ForecastSettings::default().batch_size)]
     batch_size: usize,
     /// Fixes every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -71,53 +73,33 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    pub fn job(self) -> Result<ForecastJob, Error> {
-        let Self {
-            gene_names,
-            total,
-            label,
-            steps,
-            regulators,
-            most_zeros,
-            most_variable,
-            learning_rate,
-            ..
-        } = self;
-        let time_points = match (self.earlier.zip(self.later), self.rna, self.labelled) {
-            (Some((earlier, later)), ..) => {
-                TimePoints::Matrices { files: [(&earlier).into(), (&later).into()], gene_names }
-            }
-            (_, Some(file), Some(labelled)) => TimePoints::Labelling {
-                file: (&file).into(),
-                labelled,
-                total,
-                times: self.label_time,
-            },
-            (_, Some(file), None) => TimePoints::Splicing((&file).into()),
-            _ => {
-                return Err(Error::Settings(
-                    "a forecast needs two time points: give --earlier and --later, or --rna",
-                ));
-            }
-        };
-        let mut settings = ForecastSettings {
-            members: self.ensemble,
+    pub fn run(self, session: &Session) -> Result<(), Error> {
+        let input = |file: Option<OsString>| file.as_ref().map(Input::from);
+        let time_points = TimePoints::new(input(self.earlier), input(self.later), input(self.rna))?;
+        let settings = ForecastSettings {
+            gene_names: self.gene_names,
+            labelled: self.labelled,
+            total: self.total,
+            label_time: self.label_time,
+            label: self.label,
+            steps: self.steps,
+            clamp: self.clamp.into_iter().collect(),
+            regulators: self.regulators,
+            most_zeros: self.most_zeros,
+            most_variable: self.most_variable,
+            ensemble: self.ensemble,
             check_stability: self.check_stability,
-            ..Default::default()
+            epochs: self.epochs,
+            learning_rate: self.learning_rate,
+            batch_size: self.batch_size,
+            seed: self.seed,
         };
-        (settings.schedule.max_epochs, settings.schedule.batch_size, settings.schedule.seed) =
-            (self.epochs, self.batch_size, self.seed);
-        Ok(ForecastJob {
-            time_points,
-            label,
-            most_zeros,
-            most_variable,
-            settings,
-            learning_rate,
-            steps,
-            clamps: self.clamp,
-            regulators,
-            output: self.output.into(),
-        })
+        dynavelo::forecast(
+            &time_points,
+            &settings,
+            &self.output.into(),
+            &session.compute()?,
+            session.monitor,
+        )
     }
 }

@@ -1,12 +1,14 @@
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
-use dynavelo::io::{Source, read_names};
-use dynavelo::prep::{Thresholds, VelocityModel};
-use dynavelo::{Error, MotifSettings, PrepareJob, PrepareSettings, SampleFiles};
+use dynavelo::io::Input;
+use dynavelo::prep::VelocityModel;
+use dynavelo::settings::PrepareSettings;
+use dynavelo::{Error, SampleFiles, Samples};
 
-use super::OutputArguments;
+use super::common::OutputArguments;
+use crate::session::Session;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("input").required(true).args(["rna", "samples"])))]
@@ -36,16 +38,16 @@ pub struct Prepare {
     seed: u64,
 
     /// The fewest genes in a cell
-    #[arg(long, value_name = "N", default_value_t = Thresholds::default().min_genes, help_heading = "Cells")]
+    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().min_genes, help_heading = "Cells")]
     min_genes: usize,
     /// The fewest counts in a cell
-    #[arg(long, value_name = "N", default_value_t = Thresholds::default().min_counts, help_heading = "Cells")]
+    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().min_counts, help_heading = "Cells")]
     min_counts: f32,
     /// The most counts in a cell
-    #[arg(long, value_name = "N", default_value_t = Thresholds::default().max_counts, help_heading = "Cells")]
+    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().max_counts, help_heading = "Cells")]
     max_counts: f32,
     /// A cell's mitochondrial counts must be below this
-    #[arg(long, value_name = "PERCENT", default_value_t = Thresholds::default().max_mito, help_heading = "Cells")]
+    #[arg(long, value_name = "PERCENT", default_value_t = PrepareSettings::default().max_mito, help_heading = "Cells")]
     max_mito: f32,
     /// Apply none of these thresholds
     #[arg(long, help_heading = "Cells")]
@@ -84,7 +86,7 @@ pub struct Prepare {
     motif_profiles: Option<PathBuf>,
     /// A peaks × motifs table of matches, in place of scanning
     #[arg(long, value_name = "FILE", help_heading = "Motifs")]
-    matches: Option<OsString>,
+    matches: Option<PathBuf>,
     /// A table of each peak's GC content, in place of the genome
     #[arg(long, value_name = "FILE", help_heading = "Motifs")]
     peak_gc: Option<PathBuf>,
@@ -106,79 +108,44 @@ enum ModelName {
 }
 
 impl Prepare {
-    pub fn job(self) -> Result<PrepareJob, Error> {
-        let source = |text: &Option<OsString>| text.as_ref().map(Source::from);
-        let samples = match (source(&self.rna), &self.samples) {
-            (Some(rna), _) => {
-                let (splicing, motifs, peaks) =
-                    (source(&self.splicing), source(&self.motifs), source(&self.peaks));
-                vec![SampleFiles {
-                    splicing,
-                    motifs,
-                    peaks,
-                    annotations: self.annotations,
-                    ..SampleFiles::new(rna)
-                }]
-            }
-            (None, sheet) => {
-                SampleFiles::from_sheet(sheet.as_deref().expect("clap requires one of the two"))?
-            }
+    pub fn run(self, session: &Session) -> Result<(), Error> {
+        let input = |file: Option<OsString>| file.as_ref().map(Input::from);
+        let samples = match input(self.rna) {
+            Some(rna) => Samples::from(SampleFiles {
+                splicing: input(self.splicing),
+                motifs: input(self.motifs),
+                peaks: input(self.peaks),
+                annotations: self.annotations,
+                ..SampleFiles::new(rna)
+            }),
+            None => Samples::from_sheet(&self.samples.expect("clap requires one of the two"))?,
         };
-        let keep_genes = match &self.keep {
-            Some(file) if Path::new(file).is_file() || file.contains(['/', '\\']) => {
-                read_names(Path::new(file))?
-            }
-            list => list
-                .iter()
-                .flat_map(|list| list.split(','))
-                .map(str::trim)
-                .filter(|name| !name.is_empty())
-                .map(String::from)
-                .collect(),
-        };
-        let Self {
-            min_genes,
-            min_counts,
-            max_counts,
-            max_mito,
-            target_sum,
-            neighbours,
-            variable_genes,
-            all_genes,
-            min_tf_cells,
-            seed,
-            ..
-        } = self;
-        let quality =
-            (!self.no_qc).then_some(Thresholds { min_genes, min_counts, max_counts, max_mito });
         let velocity_model = match self.velocity_model {
             ModelName::Stochastic => VelocityModel::Stochastic,
             ModelName::SteadyState => VelocityModel::SteadyState,
         };
-        Ok(PrepareJob {
-            samples,
-            sheet: self.samples,
-            settings: PrepareSettings {
-                layer: self.layer,
-                quality,
-                target_sum,
-                variable_genes,
-                keep_genes,
-                all_genes,
-                min_tf_cells,
-                neighbours,
-                velocity_model,
-                seed,
-            },
-            motifs: MotifSettings {
-                matches: source(&self.matches),
-                genome: self.genome,
-                profiles: self.motif_profiles,
-                peak_gc: self.peak_gc,
-                genes: self.motif_genes,
-                smoothing: self.smooth_motifs,
-            },
-            output: self.output.into(),
-        })
+        let settings = PrepareSettings {
+            layer: self.layer,
+            seed: self.seed,
+            min_genes: self.min_genes,
+            min_counts: self.min_counts,
+            max_counts: self.max_counts,
+            max_mito: self.max_mito,
+            no_qc: self.no_qc,
+            target_sum: self.target_sum,
+            neighbours: self.neighbours,
+            variable_genes: self.variable_genes,
+            keep: self.keep,
+            all_genes: self.all_genes,
+            min_tf_cells: self.min_tf_cells,
+            velocity_model,
+            genome: self.genome,
+            motif_profiles: self.motif_profiles,
+            matches: self.matches,
+            peak_gc: self.peak_gc,
+            motif_genes: self.motif_genes,
+            smooth_motifs: self.smooth_motifs,
+        };
+        dynavelo::prepare(&samples, &settings, &self.output.into(), session.monitor)
     }
 }

@@ -1,0 +1,77 @@
+use clap::{Args, ValueEnum};
+use dynavelo::Error;
+use dynavelo::sim::{SimSettings, Topology};
+
+use super::common::{OutputArguments, dosage};
+use crate::session::Session;
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    output: OutputArguments,
+    /// Leave out rna.h5ad, the prepared form of counts.h5ad
+    #[arg(long)]
+    counts_only: bool,
+    /// The shape of the cells' paths
+    #[arg(long, value_enum, default_value = "branch")]
+    topology: TopologyName,
+    /// The number of cells
+    #[arg(long, value_name = "N", default_value_t = SimSettings::default().cells)]
+    cells: usize,
+    /// The number of genes, TFs included
+    #[arg(long, value_name = "N", default_value_t = SimSettings::default().genes)]
+    genes: usize,
+    /// The number of TFs, each with a motif [default: a tenth of the genes, from 10 to 200]
+    #[arg(long, value_name = "N")]
+    tfs: Option<usize>,
+    /// Fixes the network and the cells
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Draws other cells from the same network
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    replicate: usize,
+    /// The genotype, such as FateA=0 for a knock-out or FateA=0.5,Tf20=2
+    #[arg(long, value_name = "GENE=DOSE", value_delimiter = ',', value_parser = dosage)]
+    dosage: Vec<(String, f32)>,
+    /// Donors, each with its own offsets on genes and motifs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    donors: usize,
+    /// Plant a rescue target: the TF Brake keeps the TF Rogue off
+    #[arg(long)]
+    planted: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TopologyName {
+    /// Progenitors choose one of two fates
+    Branch,
+    /// A cell cycle with one exit
+    Cycle,
+    /// A dark-zone cycle, a light zone, recycling, and plasma and memory exits
+    #[value(alias = "germinal-center")]
+    GerminalCentre,
+}
+
+impl Simulate {
+    pub fn run(self, session: &Session) -> Result<(), Error> {
+        let Self { cells, genes, seed, replicate, donors, planted, .. } = self;
+        let topology = match self.topology {
+            TopologyName::Branch => Topology::Branch,
+            TopologyName::Cycle => Topology::Cycle,
+            TopologyName::GerminalCentre => Topology::GerminalCentre,
+        };
+        let tfs = self.tfs.unwrap_or((genes / 10).clamp(10, 200));
+        let settings = SimSettings {
+            topology,
+            cells,
+            genes,
+            tfs,
+            seed,
+            replicate,
+            donors,
+            planted,
+            dosage: self.dosage,
+        };
+        dynavelo::simulate(&settings, !self.counts_only, &self.output.into(), session.monitor)
+    }
+}
