@@ -1,46 +1,98 @@
-"""AnnData and MuData to files, and results back into them."""
+"""AnnData and MuData into a job, and results back into them."""
 
-import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import anndata as ad
-import h5py
 import numpy as np
 
+from . import _files, _native
+from ._call import Call
+from ._lent import Lent
 
-def write(data: Any, path: Path) -> Path | None:
-    if data is None:
-        return None
-    if hasattr(data, "mod"):
-        data.write_h5mu(path)
+# AnnData, MuData, or the name of a file.
+Cells: TypeAlias = Any
+
+
+def modality_of(data: Cells, role: str) -> ad.AnnData | None:
+    """The AnnData itself, or the modality of a MuData that holds `rna`, `motif` or `peaks`."""
+    if isinstance(data, ad.AnnData):
+        return data
+    name = _native.modality_among(role, list(getattr(data, "mod", [])))
+    return None if name is None else data.mod[name]
+
+
+class Handover:
+    """Cells are lent from memory, unless the job writes a folder, whose files are copies of its inputs."""
+
+    def __init__(self, scratch: Path | None, layer: str | None) -> None:
+        self.scratch = scratch
+        self.expression_keys = {"X", f"layers/{layer}"}
+
+    def required(self, data: Cells, role: str) -> Path | Lent:
+        if isinstance(data, str | os.PathLike):
+            if self.scratch is not None or Path(data).suffix != ".h5ad" or not Path(data).is_file():
+                return Path(data)
+            # So that the result has all of its entries, and not only its matrices and columns.
+            data = ad.read_h5ad(data)
+        if not isinstance(data, ad.AnnData) and not hasattr(data, "mod"):
+            raise TypeError(f"the {role} data must be AnnData, MuData or a file's name, not {type(data).__name__}")
+        own = modality_of(data, role)
+        if own is None:
+            raise _native.DynaveloError(f"cannot tell which of {list(data.mod)} holds the {role} data; give it alone")
+        if self.scratch is not None:
+            return self.written(data, role, self.scratch)
+        if own is data:
+            return Lent(f"the {role} data", own, copied=self.expression_keys)
+        # MuData repeats each modality's own columns as `rna:name`.
+        shared = [column for column in data.obs if ":" not in column and column not in own.obs]
+        return Lent(f"the {role} data", own, data.obs[shared].reindex(own.obs_names), self.expression_keys)
+
+    def optional(self, data: Cells | None, role: str) -> Path | Lent | None:
+        return None if data is None else self.required(data, role)
+
+    @staticmethod
+    def written(data: Cells, role: str, scratch: Path) -> Path:
+        path = Path(tempfile.mkdtemp(dir=scratch), role)
+        if isinstance(data, ad.AnnData):
+            _files.write(data, path)
+        elif role == "rna":
+            data.write_h5mu(path)
+        else:
+            _files.write(modality_of(data, role), path)
+        return path
+
+
+@contextmanager
+def handover(call: Call, layer: str | None = None) -> Iterator[Handover]:
+    if call.out is None:
+        yield Handover(None, layer)
     else:
-        # `write_h5ad` would turn the caller's text columns into categories.
-        with h5py.File(path, "w") as file:
-            ad.io.write_elem(file, "/", data)
-    return path
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Handover(Path(scratch), layer)
 
 
-def add_results(folder: Path, rna: Any, motif: Any) -> None:
-    inputs = json.loads((folder / "run.json").read_text())["inputs"]
-    for name, source, data in zip(["rna", "motif"], inputs, [rna, rna if motif is None else motif], strict=False):
-        with h5py.File(folder / f"{name}.h5ad") as file:
-            add_to(data if source["modality"] is None else data.mod[source["modality"]], file)
+def own_motifs(rna: Cells) -> Cells | None:
+    """A MuData itself, if it has motif scores."""
+    return rna if hasattr(rna, "mod") and modality_of(rna, "motif") is not None else None
 
 
-def add_to(data: ad.AnnData, file: h5py.File) -> None:
-    """Copies the results, and whatever else the file gained. Genes that a fit of raw counts dropped get NaN."""
-    results = {*ad.io.read_elem(file["uns/dynavelo_keys"]), "uns/dynavelo_keys"}
-    genes = ad.io.read_elem(file["var"]).index
-    same_genes = genes.equals(data.var_names)
+def add_to(data: ad.AnnData, result: ad.AnnData) -> None:
+    """Adds the results, and whatever else the job computed. Genes that a fit of raw counts dropped get NaN."""
+    results = {*result.uns["dynavelo_keys"], "uns/dynavelo_keys"}
+    same_genes = result.var_names.equals(data.var_names)
     for slot in ["obs", "var", "layers", "obsm", "obsp", "uns"]:
-        own, stored = getattr(data, slot), file.get(slot, {})
-        for name in stored.attrs["column-order"] if slot in ["obs", "var"] else stored:
-            key = f"{slot}/{name}"
-            if key not in results and (name in own or name == "mudata" or (slot == "layers" and not same_genes)):
+        own = getattr(data, slot)
+        for name, value in getattr(result, slot).items():
+            is_known = name is None or name in own or name == "mudata" or (slot == "layers" and not same_genes)
+            if is_known and f"{slot}/{name}" not in results:
                 continue
             if same_genes or slot not in ["var", "layers"]:
-                own[name] = ad.io.read_elem(file[key])
+                own[name] = value.array.copy() if slot in ["obs", "var"] else value
             elif slot == "layers":
-                places = genes.get_indexer(data.var_names)
-                own[name] = np.where(places >= 0, file[key][()][:, places], np.float32("nan"))
+                places = result.var_names.get_indexer(data.var_names)
+                own[name] = np.where(places >= 0, value[:, places], np.float32("nan"))
