@@ -21,7 +21,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for chunk in model.predict(&data, Sampling::default(), &compute)? {
         let chunk = chunk?;
-        let (name, velocity) = (data.cell_name(chunk.cells.start), &chunk.velocities[0]);
+        let name = data.cell_name(chunk.cells.start);
+        let velocity = &chunk.velocities[0];
         println!("{name}: {} changes at {:+.3}", simulation.genes[0], velocity.mean[[0, 0]]);
     }
     let path = std::env::temp_dir().join("dynavelo-example.safetensors");
