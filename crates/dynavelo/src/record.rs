@@ -115,8 +115,12 @@ impl RunRecord {
         struct Version {
             format_version: u32,
         }
-        let refuse = |reason: String| Error::NotAResult { folder: result.path_of(""), reason };
-        let bytes = result.read(RUN).map_err(|error| refuse(error.to_string()))?;
+        let folder: std::path::PathBuf = result.path_of("").components().collect();
+        let refuse = |reason: String| Error::NotAResult { folder: folder.clone(), reason };
+        let bytes = result.read(RUN).map_err(|error| match error {
+            IoError::Read { source, .. } => refuse(format!("{RUN}: {source}")),
+            other => other.into(),
+        })?;
         let damaged = |error: serde_json::Error| refuse(format!("{RUN}: {error}"));
         // A later format may not fit this type.
         let Version { format_version } = serde_json::from_slice(&bytes).map_err(damaged)?;

@@ -69,6 +69,16 @@ pub fn compare(
 }
 
 impl Comparison {
+    /// Notes how many velocities differ, and what a single animal cannot tell.
+    pub fn describe(&self, monitor: &dyn Monitor) {
+        if !self.is_replicated {
+            monitor.note("A side has one animal, so a difference may be that animal's and not its genotype's. The column `unit` says \"fit\".");
+        }
+        let called = self.rows().filter(|row| row.differential).count();
+        let all = self.groups.len() * self.features.count();
+        monitor.note(format!("{called} of {all} velocities are differential."));
+    }
+
     /// Each feature in each group.
     pub fn rows(&self) -> impl Iterator<Item = DifferenceRow<'_>> {
         let places = ndarray::indices((self.groups.len(), self.features.count())).into_iter();

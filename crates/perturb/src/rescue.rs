@@ -104,6 +104,22 @@ pub fn rescue(
 }
 
 impl Ranking {
+    /// Notes the candidates that rescue, and what a single animal cannot tell.
+    pub fn describe(&self, monitor: &dyn Monitor) {
+        let passing: Vec<&str> =
+            self.rows().filter(|row| row.rescues).map(|row| row.gene).collect();
+        if passing.is_empty() {
+            monitor.note(
+                "No candidate rescues: none reliably closes a tenth of the gap to wild type.",
+            );
+        } else {
+            monitor.note(format!("Predicted to rescue, best first: {}.", passing.join(", ")));
+        }
+        if !self.is_replicated {
+            monitor.note("A side has one animal, so ranges and p-values allow for the sampling of cells, and not of animals.");
+        }
+    }
+
     /// A row for each candidate.
     pub fn rows(&self) -> impl Iterator<Item = RescueRow<'_>> {
         self.candidates.iter().map(|Candidate { name, verdict, paper, expression_change }| {

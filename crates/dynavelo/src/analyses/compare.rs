@@ -15,6 +15,7 @@ pub fn compare(
 ) -> Result<(), Error> {
     let mut outlet = Outlet::table_file(output, &[DifferenceRow::SCHEMA.file])?;
     let comparison = dynavelo_perturb::compare(&animals(first), &animals(second), monitor)?;
+    comparison.describe(monitor);
     outlet.write_table(comparison.rows())?;
     commit_analysis(outlet, output, monitor)
 }

@@ -22,7 +22,9 @@ pub fn rescue(
     let settings = dynavelo_perturb::RescueSettings { candidates, seed: settings.seed };
     let samples = samples.map(animals);
     let samples = samples.as_ref().map(Vec::as_slice);
-    outlet.write_table(dynavelo_perturb::rescue(samples, &settings, monitor)?.rows())?;
+    let ranking = dynavelo_perturb::rescue(samples, &settings, monitor)?;
+    ranking.describe(monitor);
+    outlet.write_table(ranking.rows())?;
     if !double_mutants.is_empty() {
         let rates = true_rescue_rates(samples, &animals(double_mutants), monitor)?;
         outlet.write_table(rates.iter().map(TrueRates::row))?;
