@@ -10,6 +10,17 @@ const FEWEST_CELLS: usize = 3000;
 const MOST_VALUES: usize = 25_000_000;
 
 /// Cells as they were measured, and where their velocities take them.
+///
+/// ```
+/// use dynavelo_grn::Observations;
+/// use dynavelo_grn::core::example;
+///
+/// let fitted = example::wild_type();
+/// let observed = Observations::new(&fitted, &[0, 1, 2], None)?;
+/// let stem = fitted.features().find("Stem")?;
+/// assert!(observed.later[[0, stem]] < observed.now[[0, stem]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Observations {
     /// Which cells.

@@ -42,6 +42,16 @@ impl Input {
     }
 
     /// Opens it. A file that is not AnnData passes through a temporary one in `scratch`.
+    ///
+    /// ```
+    /// use dynavelo_io::{Axis, Input, Role};
+    ///
+    /// let file = tempfile::NamedTempFile::new()?;
+    /// std::fs::write(&file, "cell,Spi1,Gata1\nAAACCCAAGGAGAGTA-1,1,0\nAAACGCTTCAGCCCAG-1,0,2\n")?;
+    /// let cells = Input::from(file.path()).open(Role::Rna, &std::env::temp_dir())?;
+    /// assert_eq!(cells.names(Axis::Features), ["Spi1", "Gata1"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn open(&self, role: Role, scratch: &Path) -> Result<AnnData, IoError> {
         self.open_knowing(role, &[], scratch)
     }

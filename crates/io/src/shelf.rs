@@ -19,6 +19,15 @@ pub enum Item {
 }
 
 /// What stands for a folder in memory. A clone is the same shelf.
+///
+/// ```
+/// use dynavelo_io::{Location, Place, Shelf};
+///
+/// let shelf = Shelf::default();
+/// Place::Memory(shelf.clone(), "note".into()).write("text")?;
+/// assert_eq!(Location::Memory(shelf).read("note")?, b"text");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Shelf(Arc<Mutex<BTreeMap<String, Item>>>);
 

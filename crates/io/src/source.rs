@@ -38,6 +38,13 @@ fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::E
 }
 
 /// A file's SHA-256, as `sha256sum` prints it.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "abc")?;
+/// assert!(dynavelo_io::sha256(file.path())?.starts_with("ba7816bf"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn sha256(path: &Path) -> Result<String, IoError> {
     let mut hash = IoWrapper(Sha256::new());
     File::open(path)

@@ -15,6 +15,7 @@ pub mod beta;
 mod dynamics;
 mod elbo;
 mod error;
+pub mod example;
 mod jacobian;
 pub mod loss;
 mod method;

@@ -19,6 +19,22 @@ pub struct Member<B: Backend> {
 }
 
 /// A trained model: one network, or an ensemble of them.
+///
+/// ```
+/// use dynavelo_model::backend::Compute;
+/// use dynavelo_model::core::dynamics::Dynamics;
+/// use dynavelo_model::core::{Annotations, Fitted};
+/// use dynavelo_model::example;
+///
+/// let compute = Compute::for_default_backend(None)?;
+/// let (data, model) = example::trained(&compute);
+/// assert_eq!(model.observe(&data.inputs(&[0, 1]))?.velocities[0].dim(), (2, 4));
+///
+/// // What the analysis crates take.
+/// let fitted = Fitted::new(model, data, &Annotations::default())?;
+/// assert_eq!(fitted.times()?.len(), 300);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Model<B: Backend> {
     /// At least one, all of one architecture.

@@ -9,6 +9,17 @@ use dynavelo_ode::{Field, Time};
 use crate::{Architecture, Posterior};
 
 /// The parameters and what they compute. Its lists run over RNA, then motifs if there are any.
+///
+/// ```
+/// use dynavelo_model::backend::Compute;
+/// use dynavelo_model::example;
+///
+/// let compute = Compute::for_default_backend(None)?;
+/// let (_, model) = example::trained(&compute);
+/// let network = &model.members()[0].network;
+/// assert_eq!(network.architecture().latent(), [3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Network<B: Backend> {
     architecture: Architecture,

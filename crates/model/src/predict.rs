@@ -89,6 +89,20 @@ impl<B: Backend> Model<B> {
     ///
     /// Memory does not grow with the cells or the samples. A cell's result does not depend on the
     /// other cells or on the number of threads.
+    ///
+    /// ```
+    /// use dynavelo_model::backend::Compute;
+    /// use dynavelo_model::{Sampling, example};
+    ///
+    /// let compute = Compute::for_default_backend(None)?;
+    /// let (data, model) = example::trained(&compute);
+    /// let mut cells = 0;
+    /// for chunk in model.predict(&data, Sampling { samples: 2, seed: 0 }, &compute)? {
+    ///     cells += chunk?.velocities[0].mean.nrows();
+    /// }
+    /// assert_eq!(cells, data.cells());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn predict<'a>(
         &'a self,
         data: &'a Multiome,

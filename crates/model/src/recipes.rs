@@ -114,6 +114,19 @@ impl<B: Backend> Loss<B> {
     ///
     /// `labels` give each group the same say in
     /// reconstruction. Without them each cell has the same say.
+    ///
+    /// ```
+    /// use dynavelo_model::backend::DefaultBackend;
+    /// use dynavelo_model::core::Guide;
+    /// use dynavelo_model::{Loss, PaperWeights, example};
+    ///
+    /// let (data, anchors) = example::cells();
+    /// let guide = Guide::new(anchors.velocities(0, &Vec::from_iter(0..data.cells())).view())?;
+    /// let weights = PaperWeights { kl: 5.0, ..Default::default() };
+    /// let loss = Loss::<DefaultBackend>::paper(&data, guide, None, weights)?;
+    /// assert!(loss.weights().contains(&("kl_z0".into(), 5.0)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn paper(
         data: &Multiome,
         guide: Guide,
@@ -129,6 +142,17 @@ impl<B: Backend> Loss<B> {
     }
 
     /// The anchored loss. `anchors` are those of `data`, and `labels` as in [`paper`](Self::paper).
+    ///
+    /// ```
+    /// use dynavelo_model::backend::DefaultBackend;
+    /// use dynavelo_model::{AnchoredWeights, Loss, example};
+    ///
+    /// let (data, anchors) = example::cells();
+    /// let weights = AnchoredWeights { kl: 5.0, ..Default::default() };
+    /// let loss = Loss::<DefaultBackend>::anchored(&data, &anchors, None, weights)?;
+    /// assert!(loss.weights().contains(&("kl_z0".into(), 5.0)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn anchored(
         data: &Multiome,
         anchors: &Arc<Anchors>,

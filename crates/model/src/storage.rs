@@ -70,6 +70,19 @@ impl<B: Backend> Model<B> {
     }
 
     /// Reads a saved model, the best model of an unfinished fit, or the authors' `.pth` file.
+    ///
+    /// ```
+    /// use dynavelo_model::backend::{Compute, DefaultBackend};
+    /// use dynavelo_model::{Model, example};
+    ///
+    /// let compute = Compute::for_default_backend(None)?;
+    /// let (_, model) = example::trained(&compute);
+    /// let file = tempfile::NamedTempFile::new()?;
+    /// model.save(file.path())?;
+    /// let loaded = Model::<DefaultBackend>::load(file.path(), &compute.device)?;
+    /// assert_eq!(loaded.to_bytes(), model.to_bytes());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn load(path: &Path, device: &B::Device) -> Result<Self, ModelError> {
         Self::load_with(path, &[], device)
     }

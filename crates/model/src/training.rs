@@ -26,6 +26,24 @@ const PROBE_CELLS: usize = 512;
 const ADAM_PREFIXES: [&str; 3] = ["current.", "first_moment.", "second_moment."];
 
 /// A fit in progress. The same seed gives the same model, on any number of threads.
+///
+/// ```
+/// use dynavelo_model::backend::Compute;
+/// use dynavelo_model::core::monitor::Silent;
+/// use dynavelo_model::{Loss, Training, example};
+///
+/// let compute = Compute::for_default_backend(None)?;
+/// let (data, anchors) = example::cells();
+/// let loss = Loss::anchored(&data, &anchors, None, Default::default())?;
+/// let mut training = Training::new(&data, loss, example::plan(), &compute)?;
+/// while !training.is_finished() {
+///     training.epoch(&Silent)?;
+/// }
+/// let progress = training.progress();
+/// assert!(progress.epochs[0].validation.total < progress.untrained_loss);
+/// assert_eq!(training.best_model()?.members().len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Training<'a, B: Backend> {
     objective: Elbo<'a, B>,
     trainer: Trainer<'a>,

@@ -22,6 +22,24 @@ pub struct Gradients<B: Backend> {
 /// by it. `field` computes dz/dt from the parameters, the time and the state. The state is solved
 /// backward again, which is unstable for a strongly contracting field; backpropagate through
 /// [`solve`] there. Fixed steps run from the end to the start.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{Span, Stepping, TSIT5, adjoint};
+///
+/// // With dz/dt = rate × z and a start at 1, the end is e^rate, and so is its derivative by the rate.
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let mut gradients = adjoint(
+///     &TSIT5,
+///     &Stepping::adaptive(1e-6),
+///     |rate, _, z| rate[0].clone() * z,
+///     &[one.clone()],
+///     &Span::to(one.clone()),
+///     (one.clone().exp(), one),
+/// )?;
+/// assert!((host::download(gradients.parameters.remove(0))[0] - 1f32.exp()).abs() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn adjoint<B: Backend>(
     solver: &dyn Solver<B>,
     stepping: &Stepping,

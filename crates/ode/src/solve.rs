@@ -23,6 +23,17 @@ pub struct Solution<B: Backend> {
 ///
 /// On an autodiff backend, gradients flow back to `start`, the end times and whatever the field
 /// uses. Step sizes count as constants.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{DOPRI5, Span, Stepping, Time, solve};
+///
+/// let decay = |_: Time<B>, z: Rows<B>| -z;
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let solution = solve(&DOPRI5, &Stepping::adaptive(1e-6), &decay, one.clone(), &Span::to(one))?;
+/// assert!((host::download(solution.end)[0] - (-1f32).exp()).abs() < 1e-4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn solve<B: Backend>(
     solver: &dyn Solver<B>,
     stepping: &Stepping,
@@ -36,6 +47,18 @@ pub fn solve<B: Backend>(
 /// As [`solve`], with the states at `positions`: ascending fractions of each row's span.
 ///
 /// They are interpolated, so they do not change the steps.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{Span, Stepping, TSIT5, Time, solve_dense};
+///
+/// let decay = |_: Time<B>, z: Rows<B>| -z;
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let span = Span::to(one.clone());
+/// let mut solution = solve_dense(&TSIT5, &Stepping::adaptive(1e-6), &decay, one, &span, &[0.5])?;
+/// assert!((host::download(solution.dense.remove(0))[0] - (-0.5f32).exp()).abs() < 1e-4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn solve_dense<B: Backend>(
     solver: &dyn Solver<B>,
     stepping: &Stepping,
@@ -56,6 +79,20 @@ pub fn solve_dense<B: Backend>(
 /// As [`solve_dense`], but a blow-up under fixed steps is left in the result.
 ///
 /// Such a solve reads nothing back, so a GPU need not finish before more work is sent to it.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{RK4, Span, Stepping, Time, solve, solve_unchecked};
+///
+/// let explosion = |_: Time<B>, z: Rows<B>| z * f32::MAX;
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let span = Span::to(one.clone());
+/// let steps = Stepping::uniform(2);
+/// assert!(solve(&RK4, &steps, &explosion, one.clone(), &span).is_err());
+/// let solution = solve_unchecked(&RK4, &steps, &explosion, one, &span, &[])?;
+/// assert!(!host::download(solution.end)[0].is_finite());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn solve_unchecked<B: Backend>(
     solver: &dyn Solver<B>,
     stepping: &Stepping,
@@ -119,6 +156,17 @@ pub fn solve_unchecked<B: Backend>(
 }
 
 /// The times and states at `points` even steps from zero to `end`, both included, by Tsit5 under error control.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{Time, follow};
+///
+/// let decay = |_: Time<B>, z: Rows<B>| -z;
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let (time, state) = follow(&decay, one, 2.0, 3)?.remove(1);
+/// assert!(time == 1.0 && (host::download(state)[0] - (-1f32).exp()).abs() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn follow<B: Backend>(
     field: &dyn Field<B>,
     start: Rows<B>,

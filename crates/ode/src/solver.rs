@@ -9,6 +9,30 @@ use crate::{Field, Span};
 ///
 /// [`order`](Self::order) and [`advance`](Self::advance) are enough for fixed and error-controlled
 /// steps, dense output, tangents and both kinds of gradient.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{Advance, Solver, Span, Step, Stepping, Time, solve};
+///
+/// struct Midpoint;
+///
+/// impl Solver<B> for Midpoint {
+///     fn order(&self) -> u32 {
+///         2
+///     }
+///
+///     fn advance(&self, step: &Step<B>, state: Rows<B>, slope: Rows<B>) -> Advance<B> {
+///         let halfway = step.slope(0.5, step.along(state.clone(), [(0.5, &slope)]));
+///         step.along(state, [(1.0, &halfway)]).into()
+///     }
+/// }
+///
+/// let decay = |_: Time<B>, z: Rows<B>| -z;
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let solution = solve(&Midpoint, &Stepping::adaptive(1e-5), &decay, one.clone(), &Span::to(one))?;
+/// assert!((host::download(solution.end)[0] - (-1f32).exp()).abs() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Solver<B: Backend> {
     /// The order of the global error.
     fn order(&self) -> u32;

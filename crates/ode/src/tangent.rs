@@ -23,6 +23,31 @@ pub trait TangentField<B: Backend>: Field<B> {
 ///
 /// Each direction changes the start by `start_tangents` and, if given, the end time by
 /// `end_time_tangents`, which is `[rows, directions]`. Returns the end state and its tangents.
+///
+/// ```
+/// use dynavelo_ode::backend::{DefaultBackend as B, Rows, host};
+/// use dynavelo_ode::{Field, Span, Stepping, TSIT5, TangentField, Tangents, Time, propagate};
+///
+/// struct Decay;
+///
+/// impl Field<B> for Decay {
+///     fn slope(&self, _: Time<B>, z: Rows<B>) -> Rows<B> {
+///         -z
+///     }
+/// }
+///
+/// impl TangentField<B> for Decay {
+///     fn slope_and_tangents(&self, _: Time<B>, z: Rows<B>, dz: Tangents<B>) -> (Rows<B>, Tangents<B>) {
+///         (-z, -dz)
+///     }
+/// }
+///
+/// let one = Rows::<B>::ones([1, 1], &Default::default());
+/// let start = (one.clone() * 5.0, one.clone().unsqueeze());
+/// let (_, by_start) = propagate(&TSIT5, &Stepping::adaptive(1e-6), &Decay, start, (&Span::to(one), None))?;
+/// assert!((host::download(by_start.reshape([1, 1]))[0] - (-1f32).exp()).abs() < 1e-4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn propagate<B: Backend>(
     solver: &dyn Solver<B>,
     stepping: &Stepping,

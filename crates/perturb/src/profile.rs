@@ -9,6 +9,16 @@ use ndarray::{Array1, Array2, Axis};
 use crate::PerturbError;
 
 /// What comparisons need of one sample's fit.
+///
+/// ```
+/// use dynavelo_perturb::Profile;
+/// use dynavelo_perturb::core::example;
+///
+/// let profile = Profile::new(&example::wild_type())?;
+/// let stem = profile.features.find("Stem")?;
+/// assert!(profile.group("stem").ok_or("no such type")?.velocity.mean(stem) < 0.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     /// The features.

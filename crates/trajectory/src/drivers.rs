@@ -27,6 +27,20 @@ pub struct Driver {
 }
 
 /// Every TF, best first. `sisters` are the paths to other fates.
+///
+/// ```
+/// use dynavelo_trajectory::core::{CellPath, example};
+/// use dynavelo_trajectory::{Trends, drivers};
+///
+/// let fitted = example::wild_type();
+/// let trends = |path: &str| -> Result<_, Box<dyn std::error::Error>> {
+///     let cells = fitted.cells_of(&CellPath::parse(fitted.groups(), path)?.types);
+///     Ok(Trends::new(&fitted, &cells, fitted.times()?)?)
+/// };
+/// let found = drivers(fitted.features(), &trends("stem > B")?, &[&trends("stem > A")?]);
+/// assert_eq!(fitted.features().name(found[0].gene), "FateB");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn drivers(features: &Features, path: &Trends, sisters: &[&Trends]) -> Vec<Driver> {
     let late = |trends: &Trends, feature: usize| {
         trends.levels.slice(s![trends.levels.nrows() / 2.., feature]).mean().unwrap_or(0.0)

@@ -13,6 +13,16 @@ const WIDTH: f64 = 0.05;
 const FEWEST_IN_WIDTH: f64 = 15.0;
 
 /// Local linear regression on the order of cells. Unlike a moving mean, it is unbiased at both ends.
+///
+/// ```
+/// use dynavelo_trajectory::TimeSmoother;
+/// use dynavelo_trajectory::core::ndarray::Array2;
+///
+/// let times: Vec<f32> = (0..100).map(|cell| cell as f32 / 100.0).collect();
+/// let smoothed = TimeSmoother::new(&times)?.smooth(0, Array2::from_elem((100, 1), 3.0).view());
+/// assert!(smoothed.iter().all(|value| (value - 3.0).abs() < 1e-3));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct TimeSmoother {
     /// Evenly spaced from the first cell, at 0, to the last, at 1.
@@ -60,6 +70,17 @@ impl TimeSmoother {
 }
 
 /// Every feature along a path of cells.
+///
+/// ```
+/// use dynavelo_trajectory::Trends;
+/// use dynavelo_trajectory::core::example;
+///
+/// let fitted = example::wild_type();
+/// let trends = Trends::new(&fitted, &fitted.all_cells(), fitted.times()?)?;
+/// let stem = trends.levels.column(fitted.features().find("Stem")?);
+/// assert!(stem[0] > stem[stem.len() - 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Trends {
     /// The points.

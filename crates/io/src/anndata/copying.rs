@@ -39,6 +39,22 @@ impl AnnDataWriter {
 }
 
 /// Writes the rows of several .h5ad files of the same features, with their labels and these dense layers.
+///
+/// ```
+/// use dynavelo_io::core::ndarray::array;
+/// use dynavelo_io::{AnnData, AnnDataWriter, Role, stack};
+///
+/// let folder = tempfile::tempdir()?;
+/// let [first, second, both] = ["first", "second", "both"].map(|name| folder.path().join(name));
+/// for (path, cell) in [(&first, "a"), (&second, "b")] {
+///     let mut file = AnnDataWriter::create(path, &[cell.into()], &["Spi1".into()])?;
+///     file.rows("layers/change", 1)?.write(&[0], array![[0.5]].view())?;
+///     file.finish()?;
+/// }
+/// stack(&[first, second], &["change"], (&both).into())?;
+/// assert_eq!(AnnData::open(&(&both).into(), Role::Rna)?.matrix(Some("change"))?.cells(), ["a", "b"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn stack(parts: &[PathBuf], layers: &[&str], place: Place) -> Result<(), IoError> {
     let parts = parts.iter().map(|part| AnnData::open(&part.into(), Role::Rna));
     let parts = parts.collect::<Result<Vec<_>, _>>()?;

@@ -11,11 +11,25 @@ use crate::text::Records;
 use crate::{IoError, Role, Source};
 
 /// Reads a text matrix as it stands: its rows are the result's "cells". It is stored sparsely.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "peak,Spi1,Gata1\np1,1,0\np2,0,1\n")?;
+/// assert_eq!(dynavelo_io::read_matrix(file.path())?.features(), ["Spi1", "Gata1"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_matrix(path: &Path) -> Result<NamedMatrix, IoError> {
     Ok(read_with_corner(path)?.1)
 }
 
 /// Reads a text matrix of nothing but numbers.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "1,2,3\n4,5,6\n")?;
+/// assert_eq!(dynavelo_io::read_unnamed(file.path())?.dim(), (2, 3));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_unnamed(path: &Path) -> Result<ndarray::Array2<f32>, IoError> {
     let mut records = Records::open(path)?;
     let (mut record, mut values) = (StringRecord::from(records.header.clone()), Vec::new());

@@ -45,6 +45,13 @@ impl CsvFile {
 }
 
 /// Writes a CSV file from its rows, the header first.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// dynavelo_io::write_csv(file.path(), [vec!["group".into()], vec!["=1+1".into()]])?;
+/// assert_eq!(std::fs::read_to_string(&file)?, "group\n'=1+1\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn write_csv(path: &Path, rows: impl IntoIterator<Item = Vec<String>>) -> Result<(), IoError> {
     let mut file = CsvFile::create(path)?;
     for row in rows {
@@ -89,6 +96,15 @@ fn plain(field: &str) -> &str {
 }
 
 /// Writes the rows of several such tables under the first one's header.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "gene\nSpi1\n")?;
+/// let joined = tempfile::NamedTempFile::new()?;
+/// dynavelo_io::join_csv(&[file.path().into(), file.path().into()], joined.path())?;
+/// assert_eq!(std::fs::read_to_string(&joined)?, "gene\nSpi1\nSpi1\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn join_csv(parts: &[PathBuf], path: &Path) -> Result<(), IoError> {
     let mut joined = File::create(path).map_err(IoError::writing(path))?;
     for (index, part) in parts.iter().enumerate() {

@@ -51,6 +51,16 @@ impl Frame {
     }
 
     /// Reads a file that a [`TableWriter`](crate::TableWriter) wrote; `None` for any other table.
+    ///
+    /// ```
+    /// use dynavelo_io::{Frame, FrameColumn};
+    ///
+    /// let file = tempfile::NamedTempFile::new()?;
+    /// std::fs::write(&file, "gene,variance\n007,0.5\n")?;
+    /// let table = Frame::read(file.path())?.ok_or("not one of our tables")?;
+    /// assert_eq!(table.columns[0].1, FrameColumn::Labels { names: vec!["007".into()], codes: vec![0] });
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn read(path: &Path) -> Result<Option<Self>, IoError> {
         let mut frame: Option<Self> = None;
         read_csv(path, |fields| {

@@ -19,6 +19,13 @@ pub(crate) fn open(path: &Path) -> Result<impl BufRead + use<>, IoError> {
 }
 
 /// A whole text file, with its line ends as `\n`.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "\u{feff}one\r\ntwo")?;
+/// assert_eq!(dynavelo_io::read_text(file.path())?, "one\ntwo");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_text(path: &Path) -> Result<String, IoError> {
     let text = std::io::read_to_string(open(path)?).map_err(|error| unreadable(path, error))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))

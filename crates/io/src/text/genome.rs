@@ -9,6 +9,16 @@ use crate::IoError;
 /// The sequence of each region in a FASTA file, which is read one chromosome at a time.
 ///
 /// `chr1` and `1` are the same. A region on a chromosome that the file lacks gets no sequence.
+///
+/// ```
+/// use dynavelo_io::core::Region;
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, ">chr1\nACGTACGT\n")?;
+/// let region = Region { chromosome: "1".into(), bases: 2..5 };
+/// assert_eq!(dynavelo_io::read_regions(file.path(), &[region])?, [b"GTA"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoError> {
     let mut wanted = HashMap::<&str, Vec<usize>>::new();
     regions.iter().enumerate().for_each(|(index, region)| {

@@ -12,6 +12,15 @@ const LONGEST_MOTIF: usize = 100;
 const USUAL_SITES: f64 = 20.0;
 
 /// Reads all motifs of a file. A motif's name is its id and its name, with a space between.
+///
+/// ```
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, ">MA1 Spi1\nA [9 0]\nC [0 9]\nG [1 1]\nT [0 0]\n")?;
+/// let motifs = dynavelo_io::read_profiles(file.path())?;
+/// assert_eq!(motifs[0].name, "MA1 Spi1");
+/// assert_eq!(motifs[0].counts[0], [9.0, 0.0, 1.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_profiles(path: &Path) -> Result<Vec<MotifProfile>, IoError> {
     let lines = lines(path)?;
     let is_heading = |line: &str| line.starts_with('>') || line.starts_with("MOTIF");

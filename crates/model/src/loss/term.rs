@@ -10,6 +10,31 @@ use crate::{Draw, Network, Outputs, Posterior};
 /// One term of the loss. Its value for a batch is the mean of its values for the cells.
 ///
 /// A batch is split into shards that run on separate threads, so a term sees one shard at a time.
+///
+/// ```
+/// use dynavelo_model::backend::burn::tensor::backend::Backend;
+/// use dynavelo_model::backend::{Compute, Rows};
+/// use dynavelo_model::{Loss, LossTerm, Pass, Pooled, Training, example};
+///
+/// struct EarlyTimes;
+///
+/// impl<B: Backend> LossTerm<B> for EarlyTimes {
+///     fn name(&self) -> String {
+///         "early_times".into()
+///     }
+///
+///     fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
+///         pass.posterior.mean().time
+///     }
+/// }
+///
+/// let compute = Compute::for_default_backend(None)?;
+/// let (data, anchors) = example::cells();
+/// let loss = Loss::anchored(&data, &anchors, None, Default::default())?.with(10.0, EarlyTimes);
+/// let model = Training::new(&data, loss, example::plan(), &compute)?.run()?;
+/// assert_eq!(model.settings()["weight_of_early_times"], 10.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait LossTerm<B: Backend>: Send + Sync {
     /// Its name in the training history.
     fn name(&self) -> String;
