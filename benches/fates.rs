@@ -12,10 +12,8 @@ fn main() {
     let folder =
         PathBuf::from(std::env::var_os("DYNAVELO_BENCH_DATA").expect("set DYNAVELO_BENCH_DATA"));
     let file = AnnData::open(&(&folder.join("fates.h5ad")).into(), Role::Rna).unwrap();
-    let (transitions, states) = (
-        file.graph("transitions").unwrap().into_sparse(),
-        file.labels("terminal_state").unwrap().of_all_rows().clone(),
-    );
+    let transitions = file.graph("transitions").unwrap().into_sparse();
+    let states = file.labels("terminal_state").unwrap().of_all_rows().clone();
     // The first group is that of the cells without a state.
     let terminal = states.members(0..states.codes().len()).split_off(1);
     let seconds = |_| {

@@ -31,7 +31,8 @@ fn speed(criterion: &mut Criterion) {
         ..Inputs::new(&folder.join("rna.h5ad"))
     };
     let loaded = inputs.load(None, None, &Silent).unwrap();
-    let (data, groups) = (&loaded.data, loaded.labels.as_ref());
+    let data = &loaded.data;
+    let groups = loaded.labels.as_ref();
     let loss =
         Loss::paper(data, loaded.files[0].guide("velocity").unwrap(), groups, Default::default())
             .unwrap();
@@ -43,13 +44,15 @@ fn speed(criterion: &mut Criterion) {
     let mut model = training.best_model().unwrap();
     model.set_integrator(&integrator);
     model.chunk_cells = compute.chunk_rows;
-    let (batch, mut steps): (Vec<usize>, _) = ((0..128).collect(), 0..);
+    let batch: Vec<usize> = (0..128).collect();
+    let mut steps = 0..;
     criterion.bench_function("train_step", |bencher| {
         bencher.iter(|| (training.step(&batch, steps.next().unwrap()).unwrap(), wait()))
     });
 
     // As in the baseline, the cells are tensors already and the results stay tensors.
-    let (network, cells): (_, Vec<usize>) = (&model.members()[0].network, (0..512).collect());
+    let network = &model.members()[0].network;
+    let cells: Vec<usize> = (0..512).collect();
     let chunks: Vec<_> =
         cells.chunks(compute.chunk_rows).map(|cells| network.inputs(data, cells)).collect();
     criterion.bench_function("pass_512_cells", |bencher| {
@@ -78,7 +81,8 @@ fn speed(criterion: &mut Criterion) {
     // Every cell gets another value, so that none is skipped.
     let levels = Levels::new(fitted, Level::Value(9.0)).unwrap();
     let edits: Vec<_> = (0..100).map(|gene| levels.perturbation(&[gene], None)).collect();
-    let (screen, jacobians) = (Screen::new(fitted, None), Jacobians::new(&model, data));
+    let screen = Screen::new(fitted, None);
+    let jacobians = Jacobians::new(&model, data);
     let host = Workers::shared(threads.map_or(0, usize::from)).unwrap();
     criterion.bench_function("edit_100_genes_in_512_cells", |bencher| {
         bencher.iter(|| host.install(|| screen.run_on(&cells, &edits).unwrap()))

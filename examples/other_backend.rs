@@ -25,8 +25,8 @@ fn loss_after_training<B: Backend>() -> Result<f64, Box<dyn std::error::Error>> 
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (routed, direct) =
-        (loss_after_training::<Router<(Flex, Flex)>>()?, loss_after_training::<Flex>()?);
+    let routed = loss_after_training::<Router<(Flex, Flex)>>()?;
+    let direct = loss_after_training::<Flex>()?;
     assert!((routed / direct - 1.0).abs() < 1e-2);
     Ok(())
 }

@@ -66,13 +66,15 @@ impl Booster<'_> {
         let total: f32 = inside.iter().map(|cell| self.residuals[*cell]).sum();
         let mut best = (0.0, 0, 0);
         for _ in 0..if depth > 0 { (self.usable.len() / 10).max(1) } else { 0 } {
-            let (predictor, mut sums) =
-                (self.usable[self.random.random_range(0..self.usable.len())], [(0.0, 0.0); BINS]);
+            let predictor = self.usable[self.random.random_range(0..self.usable.len())];
+            let mut sums = [(0.0, 0.0); BINS];
             for cell in inside {
                 let (sum, count) = &mut sums[usize::from(self.bins[predictor][*cell])];
                 (*sum, *count) = (*sum + self.residuals[*cell], *count + 1.0);
             }
-            let (mut below, mut count, all) = (0.0, 0.0, inside.len() as f32);
+            let mut below = 0.0;
+            let mut count = 0.0;
+            let all = inside.len() as f32;
             for (bin, (sum, cells)) in sums.into_iter().enumerate() {
                 (below, count) = (below + sum, count + cells);
                 let gain = (below - count * total / all).powi(2) * all / (count * (all - count));
@@ -95,7 +97,8 @@ impl Booster<'_> {
                 .iter()
                 .partition::<Vec<usize>, _>(|cell| usize::from(self.bins[predictor][**cell]) <= bin)
         };
-        let (inside, outside) = (split(inside), split(outside));
+        let inside = split(inside);
+        let outside = split(outside);
         self.grow(&inside.0, &outside.0, depth - 1) + self.grow(&inside.1, &outside.1, depth - 1)
     }
 }

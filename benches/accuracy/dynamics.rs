@@ -43,11 +43,13 @@ fn without_network(bench: &Bench, table: &mut Table, prefix: &str, case: &Case) 
 }
 
 pub fn branches(bench: &Bench) -> Result<()> {
-    let (mut truth, mut models) = (Table::default(), Table::default());
+    let mut truth = Table::default();
+    let mut models = Table::default();
     for seed in &bench.networks {
         let case = bench.workshop.simulated(&network(Topology::Branch, *seed, &[]))?;
         for recipe in RECIPES {
-            let (name, mut velocities) = (format!("{recipe:?}"), Vec::new());
+            let name = format!("{recipe:?}");
+            let mut velocities = Vec::new();
             for seed in 0..if recipe == Anchored { SEEDS } else { 2 } {
                 let fit = bench.workshop.fit(&case, recipe, seed)?;
                 let mut estimate = Estimate::of_fit(&fit)?;
@@ -72,7 +74,8 @@ pub fn branches(bench: &Bench) -> Result<()> {
 /// The share of the light zone's net outflow that goes to the dark zone, or to the cells on their way there.
 fn flow_back(fit: &Fit) -> Result<f32> {
     let analysis = fit.analysis()?;
-    let (landscape, groups) = (Landscape::new(analysis.fitted(), 0)?, &analysis.fitted().groups());
+    let landscape = Landscape::new(analysis.fitted(), 0)?;
+    let groups = &analysis.fitted().groups();
     let transitions = landscape.graph(&landscape.velocities).transitions();
     let flows = Lineages::new(&transitions, groups, analysis.fitted().times()?).flows;
     let outflow = flows.row(groups.find("light zone")?);
@@ -82,7 +85,8 @@ fn flow_back(fit: &Fit) -> Result<f32> {
 }
 
 pub fn cycles(bench: &Bench) -> Result<()> {
-    let (mut truth, mut courses) = (Table::default(), Table::default());
+    let mut truth = Table::default();
+    let mut courses = Table::default();
     let kinds = [
         ("Ring", Topology::Cycle, &[("Exit", 0.0)][..]),
         ("Cycle with exit", Topology::Cycle, &[]),
@@ -93,8 +97,8 @@ pub fn cycles(bench: &Bench) -> Result<()> {
         for (fit_seed, seed) in (0..).zip(&bench.networks) {
             let case = bench.workshop.simulated(&network(topology, *seed, dosage))?;
             for recipe in RECIPES {
-                let (name, fit) =
-                    (format!("{kind}: {recipe:?}"), bench.workshop.fit(&case, recipe, fit_seed)?);
+                let name = format!("{kind}: {recipe:?}");
+                let fit = bench.workshop.fit(&case, recipe, fit_seed)?;
                 truth.add(&name, Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?);
                 let mut scores = vec![match topology {
                     Topology::Cycle => ("Complete a turn", atlas(&fit)?.turns(&fit.model)),
@@ -164,8 +168,8 @@ pub fn stages(bench: &Bench) -> Result<()> {
         for (recipe, seed) in
             RECIPES.into_iter().flat_map(|recipe| (0..SEEDS).map(move |seed| (recipe, seed)))
         {
-            let (name, fit) =
-                (format!("{}: {recipe:?}", case.name), bench.workshop.fit(&case, recipe, seed)?);
+            let name = format!("{}: {recipe:?}", case.name);
+            let fit = bench.workshop.fit(&case, recipe, seed)?;
             table.add(&name, Estimate::of_fit(&fit)?.against_stages(&case, &loaded)?);
             table.add(
                 &name,
@@ -202,8 +206,8 @@ pub fn times(bench: &Bench) -> Result<()> {
         table.add("Branch, by true time", Estimate::of_fit(&fit)?.against_truth(&fit.loaded)?);
         for case in [bench.workshop.beeline(&data)?, bench.workshop.a549(&data)] {
             let fit = bench.workshop.fit(&case, Anchored, seed)?;
-            let (rna, name) =
-                (&fit.loaded.files[0], format!("{}, by {}", case.name, case.settings.guide));
+            let rna = &fit.loaded.files[0];
+            let name = format!("{}, by {}", case.name, case.settings.guide);
             table.add(
                 &name,
                 vec![(

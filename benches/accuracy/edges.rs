@@ -18,10 +18,8 @@ pub struct Truth {
 
 impl Truth {
     pub fn read(path: &Path, features: &Features, regulators: usize) -> Result<Self> {
-        let (table, mut is_edge) = (
-            Table::read(path)?,
-            Array2::from_elem((regulators, features.of_kind(Kind::Rna).len()), false),
-        );
+        let table = Table::read(path)?;
+        let mut is_edge = Array2::from_elem((regulators, features.of_kind(Kind::Rna).len()), false);
         for (from, to) in table.text(0).iter().zip(table.text(1)) {
             is_edge[[features.find(from)?, features.find(&to)?]] = true;
         }
@@ -63,12 +61,14 @@ impl Truth {
             candidates.map(|(at, is_edge)| (scores[at].abs(), *is_edge)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let edges = ranked.iter().filter(|(_, is_edge)| *is_edge).count() as f32;
-        let (mut seen, mut found, mut area, mut precision, mut early) = (0.0, 0.0, 0.0, 1.0, 0.0);
+        let mut seen = 0.0;
+        let mut found = 0.0;
+        let mut area = 0.0;
+        let mut precision = 1.0;
+        let mut early = 0.0;
         for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
-            let (hits, is_early) = (
-                tied.iter().filter(|(_, is_edge)| *is_edge).count() as f32,
-                seen < edges && tied[0].0 > 0.0,
-            );
+            let hits = tied.iter().filter(|(_, is_edge)| *is_edge).count() as f32;
+            let is_early = seen < edges && tied[0].0 > 0.0;
             (seen, found) = (seen + tied.len() as f32, found + hits);
             area += hits / edges * (precision + found / seen) / 2.0;
             precision = found / seen;

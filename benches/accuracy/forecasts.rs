@@ -52,7 +52,8 @@ impl Perceptron<'_> {
 
     /// With the forecaster's schedule, floor and cap.
     fn forecast(mut self, start: &Array2<f32>, compute: &Compute<B>) -> Result<Vec<Array2<f32>>> {
-        let (schedule, mut random) = (ForecastSettings::default().schedule, Seed(0).generator());
+        let schedule = ForecastSettings::default().schedule;
+        let mut random = Seed(0).generator();
         let layer = |sizes: &[usize]| {
             let bound = (6.0 / (sizes[0] + sizes[1]) as f32).sqrt();
             let weights =
@@ -109,7 +110,8 @@ fn trained(pairs: &Pairs, compute: &Compute<B>) -> Result<Forecaster<B>> {
 }
 
 pub fn forecasts(bench: &Bench) -> Result<()> {
-    let (compute, mut errors) = (Compute::for_default_backend(None)?, Vec::new());
+    let compute = Compute::for_default_backend(None)?;
+    let mut errors = Vec::new();
     for seed in bench.networks[0]..bench.networks[0] + NETWORKS {
         let levels = follow(Wiring::Random, [STEPS, CELLS + TESTED, GENES], seed)?.counts.ln_1p();
         let pairs = Pairs::new(
@@ -117,8 +119,8 @@ pub fn forecasts(bench: &Bench) -> Result<()> {
             levels.slice(s![0, ..CELLS, ..]).to_owned(),
             levels.slice(s![1, ..CELLS, ..]).to_owned(),
         )?;
-        let (model, start) =
-            (trained(&pairs, &compute)?, levels.slice(s![0, CELLS.., ..]).to_owned());
+        let model = trained(&pairs, &compute)?;
+        let start = levels.slice(s![0, CELLS.., ..]).to_owned();
         let forecasts = [
             model.forecast(start.view(), STEPS, &[])?,
             model.member(0).forecast(start.view(), STEPS, &[])?,
@@ -164,8 +166,8 @@ pub fn forecasts(bench: &Bench) -> Result<()> {
 /// The share of forecasts in which the three phase genes lead in the true order for a whole turn.
 fn cycle_order(seed: u64, compute: &Compute<B>) -> Result<f32> {
     const LABELLING_STEPS: usize = 4;
-    let (courses, mut random) =
-        (follow(Wiring::Ring, [STEPS, CELLS, 20], seed)?, Seed(seed).generator());
+    let courses = follow(Wiring::Ring, [STEPS, CELLS, 20], seed)?;
+    let mut random = Seed(seed).generator();
     let old = &courses.counts.index_axis(Axis(0), 0)
         * &Array1::from(courses.survival).powi(LABELLING_STEPS as i32);
     let new = &courses.counts.index_axis(Axis(0), LABELLING_STEPS) - &old;

@@ -14,7 +14,8 @@ use crate::Bench;
 use crate::table::Table;
 
 pub fn networks(bench: &Bench) -> Result<()> {
-    let (data, mut cases) = (shared_data().ok_or("set DYNAVELO_TEST_DATA")?, Vec::new());
+    let data = shared_data().ok_or("set DYNAVELO_TEST_DATA")?;
+    let mut cases = Vec::new();
     for seed in &bench.networks {
         let case = bench.workshop.simulated(&network(Topology::Branch, *seed, &[]))?;
         cases.push((

@@ -37,7 +37,8 @@ fn fit(bench: &Bench, settings: &SimSettings) -> Result<Fit> {
 
 /// Every second cell, as a sample of its own from the counts on.
 fn half(bench: &Bench, settings: &SimSettings, parity: usize) -> Result<Fit> {
-    let (mut case, whole): (Case, _) = (bench.workshop.simulated(settings)?, simulate(settings)?);
+    let mut case: Case = bench.workshop.simulated(settings)?;
+    let whole = simulate(settings)?;
     let rows: Vec<usize> = (parity..settings.cells).step_by(2).collect();
     let picked: Vec<_> = rows.iter().copied().map(Some).collect();
     let counts = |all: &dynavelo::core::Csr| {
@@ -138,7 +139,8 @@ pub fn differences(bench: &Bench) -> Result<()> {
         let wild = animal(seed, 0, &[]);
         let halves = [half(bench, &wild, 0)?, half(bench, &wild, 1)?];
         table.add("Null: two halves of a sample", called([&[&halves[0]], &[&halves[1]]], false)?);
-        let (wild, mutant) = (fit(bench, &wild)?, fit(bench, &animal(seed, 1, &[("Brake", 0.0)]))?);
+        let wild = fit(bench, &wild)?;
+        let mutant = fit(bench, &animal(seed, 1, &[("Brake", 0.0)]))?;
         table.add(
             "Power: Brake knocked out, one animal a side",
             called([&[&wild], &[&mutant]], true)?,
@@ -199,10 +201,11 @@ fn effect_accuracy(seed: u64, wild: &Fit, (level, dose): (Level, f32)) -> Result
         &wild.folder.join("perturb/effects.csv"),
         ["perturbation", "group", "kind", "delta_state", "network_change"],
     )?;
-    let (plain, mut cosines) = (expression(seed, &[])?, Array2::zeros((2, names.len())));
+    let plain = expression(seed, &[])?;
+    let mut cosines = Array2::zeros((2, names.len()));
     for (index, name) in names.iter().enumerate() {
-        let (mut truth, own) =
-            (expression(seed, &[(name, dose)])? - &plain, analysis.fitted().features().find(name)?);
+        let mut truth = expression(seed, &[(name, dose)])? - &plain;
+        let own = analysis.fitted().features().find(name)?;
         truth[own] = 0.0;
         for (method, column) in [&state, &network].into_iter().enumerate() {
             let rows = (0..of.len()).filter(|row| {
@@ -230,12 +233,13 @@ fn ranked(mutant: &Fit, wild: &Fit) -> Result<[Vec<String>; 6]> {
 }
 
 pub fn rescue(bench: &Bench) -> Result<()> {
-    let (mut ranks, mut verdicts, mut effects) =
-        (Vec::<Scores>::new(), Table::default(), Table::default());
+    let mut ranks = Vec::<Scores>::new();
+    let mut verdicts = Table::default();
+    let mut effects = Table::default();
     let seeds = if bench.networks[0] > 100 { 101..111 } else { 1..5 };
     for seed in seeds.clone() {
-        let (wild, mutant) =
-            (fit(bench, &animal(seed, 0, &[]))?, fit(bench, &animal(seed, 1, &[("Brake", 0.0)]))?);
+        let wild = fit(bench, &animal(seed, 0, &[]))?;
+        let mutant = fit(bench, &animal(seed, 1, &[("Brake", 0.0)]))?;
         let [genes, score, rna, motif, change, rescues] = ranked(&mutant, &wild)?;
         let goal = expression(seed, &[])?;
         let gap =

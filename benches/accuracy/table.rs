@@ -12,10 +12,8 @@ impl Table {
 
     /// As Markdown: each figure's mean, with its range.
     pub fn print(&self) {
-        let (rows, columns) = (
-            distinct(self.0.iter().map(|entry| &*entry.0)),
-            distinct(self.0.iter().map(|entry| entry.1)),
-        );
+        let rows = distinct(self.0.iter().map(|entry| &*entry.0));
+        let columns = distinct(self.0.iter().map(|entry| entry.1));
         println!("| | {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len() + 1));
         for row in rows {
             let cell = |column: &&str| {

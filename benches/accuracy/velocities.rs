@@ -36,7 +36,8 @@ impl Estimate {
 
     /// The anchors, with no network fitted to them.
     pub fn of_anchors(loaded: &Loaded) -> Result<Self> {
-        let (mut guide, marks) = (loaded.files[0].guide("velocity")?, marks(&loaded.files[0])?);
+        let mut guide = loaded.files[0].guide("velocity")?;
+        let marks = marks(&loaded.files[0])?;
         guide.retain(|gene| marks[gene]);
         let anchors = Anchors::new(&loaded.data, Cue::Velocity(&guide), &Hints::default())?;
         let cells: Vec<usize> = (0..loaded.data.cells()).collect();
@@ -80,9 +81,10 @@ impl Estimate {
 
     /// Arrows are made as `fit` makes them, whatever the method.
     pub fn against_stages(&self, case: &Case, loaded: &Loaded) -> Result<Scores> {
-        let (rna, labels) =
-            (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.of_all_rows());
-        let (neighbours, places) = (neighbours(rna)?, rna.embedding(Axis::Cells, "X_umap")?);
+        let rna = &loaded.files[0];
+        let labels = loaded.labels.as_ref().ok_or("no labels")?.of_all_rows();
+        let neighbours = neighbours(rna)?;
+        let places = rna.embedding(Axis::Cells, "X_umap")?;
         let state = Smoother::connected(&rna.graph("connectivities")?.into_sparse())
             .smooth(loaded.data.rna().matrix().values());
         let arrows = VelocityGraph::new(
@@ -113,9 +115,10 @@ impl Estimate {
 
 /// The cross-boundary direction of arrows on the UMAP, over the case's transitions.
 pub fn direction(case: &Case, loaded: &Loaded, arrows: &Array2<f32>) -> Result<f32> {
-    let (rna, labels) =
-        (&loaded.files[0], loaded.labels.as_ref().ok_or("no labels")?.of_all_rows());
-    let (neighbours, places) = (neighbours(rna)?, rna.embedding(Axis::Cells, "X_umap")?);
+    let rna = &loaded.files[0];
+    let labels = loaded.labels.as_ref().ok_or("no labels")?.of_all_rows();
+    let neighbours = neighbours(rna)?;
+    let places = rna.embedding(Axis::Cells, "X_umap")?;
     let mut scores = Vec::new();
     for transition in &case.transitions()? {
         let pair = [labels.find(&transition.from)?, labels.find(&transition.to)?];

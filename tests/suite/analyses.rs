@@ -45,8 +45,9 @@ fn all_four_jacobians_match() {
             ("yx", Kind::Motif, Kind::Rna),
             ("yy", Kind::Motif, Kind::Motif),
         ] {
-            let ([targets, regulators], mut found) =
-                ([of, by].map(|kind| features.of_kind(kind).collect::<Vec<_>>()), Vec::new());
+            let [targets, regulators] =
+                [of, by].map(|kind| features.of_kind(kind).collect::<Vec<_>>());
+            let mut found = Vec::new();
             let keep = |_, values: Array2<f32>| {
                 found.extend(values.t());
                 Ok::<_, Error>(())
@@ -70,11 +71,12 @@ fn all_four_jacobians_match() {
 #[test]
 fn knockouts_match_in_each_cell_and_in_the_sums() {
     with_oracle(|_, fitted| {
-        let (levels, screen, expected) =
-            (Levels::new(fitted, Level::Dose(0.0)).unwrap(), Screen::new(fitted, None), expected());
+        let levels = Levels::new(fitted, Level::Dose(0.0)).unwrap();
+        let screen = Screen::new(fitted, None);
+        let expected = expected();
         for gene in ["Tf4", "Gene17"] {
-            let (perturbation, mut found) =
-                (levels.perturbation(&[fitted.features().find(gene).unwrap()], None), None);
+            let perturbation = levels.perturbation(&[fitted.features().find(gene).unwrap()], None);
+            let mut found = None;
             let keep = |_: &[usize], change| {
                 found = Some(change);
                 Ok::<_, Error>(())
@@ -90,10 +92,8 @@ fn knockouts_match_in_each_cell_and_in_the_sums() {
                 let largest = |values: &[f64]| {
                     values.iter().fold(0.0, |most: f64, value| most.max(value.abs()))
                 };
-                let (delta, whole) = (
-                    &expected[&format!("knockout.{gene}.delta_{name}")],
-                    &expected[&format!("forward.{name}")],
-                );
+                let delta = &expected[&format!("knockout.{gene}.delta_{name}")];
+                let whole = &expected[&format!("forward.{name}")];
                 assert_close(
                     &format!("{gene}'s change in {name}"),
                     relative_error(&found, delta) * largest(delta) / largest(whole),
@@ -113,18 +113,16 @@ fn knockouts_match_in_each_cell_and_in_the_sums() {
 #[test]
 fn every_kind_of_edit_is_the_model_on_edited_input_and_noise_cancels() {
     with_oracle(|model, fitted| {
-        let (cells, gene): (Vec<usize>, _) =
-            ((0..40).collect(), fitted.features().find("Tf4").unwrap());
+        let cells: Vec<usize> = (0..40).collect();
+        let gene = fitted.features().find("Tf4").unwrap();
         let before = joined(&model.observe(&fitted.data().inputs(&cells)).unwrap().velocities);
         for (level, only) in [
             (Level::Dose(0.5), None),
             (Level::Quantile(0.9), Some(Kind::Motif)),
             (Level::Dose(0.0), Some(Kind::Rna)),
         ] {
-            let (perturbation, mut inputs) = (
-                Levels::new(fitted, level).unwrap().perturbation(&[gene, 20], only),
-                fitted.data().inputs(&cells),
-            );
+            let perturbation = Levels::new(fitted, level).unwrap().perturbation(&[gene, 20], only);
+            let mut inputs = fitted.data().inputs(&cells);
             perturbation.apply(&mut inputs);
             let expected = (joined(&model.observe(&inputs).unwrap().velocities) - &before)
                 .mean_axis(Axis(0))
@@ -174,8 +172,8 @@ fn the_trajectory_matches_and_velocities_are_the_derivatives_of_states() {
         let drawn =
             generate(model, &data.inputs(&[0]), Generation { points: 1001, ..Default::default() })
                 .unwrap();
-        let (states, velocities) =
-            (&drawn.states.mean, drawn.velocities.mean.slice(s![1..1000, ..]));
+        let states = &drawn.states.mean;
+        let velocities = drawn.velocities.mean.slice(s![1..1000, ..]);
         let errors =
             (&states.slice(s![2.., ..]) - &states.slice(s![..-2, ..])) / 0.002 - velocities;
         assert!(errors.pow2().sum() < 1e-4 * velocities.pow2().sum());

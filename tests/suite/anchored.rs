@@ -82,7 +82,8 @@ fn a_reversed_guide_contradicts_a_root_or_a_transition() {
 #[test]
 fn noise_is_no_guide() {
     let (mut simulation, data, layer) = simulated(SimSettings::default());
-    let (mut random, mut order) = (Seed(1).generator(), all(&data));
+    let mut random = Seed(1).generator();
+    let mut order = all(&data);
     order.shuffle(&mut random);
     let is_noise = |anchors: Anchors| {
         assert!(
@@ -154,8 +155,9 @@ fn naming_the_donors_keeps_their_offsets_out_of_the_velocities() {
 
 #[test]
 fn an_ensemble_resumes_saves_and_reports_its_spread() {
-    let ((data, guide), compute, folder) =
-        (small_multiome(), threads::<Flex>(2), tempfile::tempdir().unwrap());
+    let (data, guide) = small_multiome();
+    let compute = threads::<Flex>(2);
+    let folder = tempfile::tempdir().unwrap();
     let anchors = Arc::new(Anchors::new(&data, Cue::Velocity(&guide), &Hints::default()).unwrap());
     let start = || {
         let mut plan = Plan { members: 2, ..Plan::anchored(data.cells()) };
@@ -163,7 +165,9 @@ fn an_ensemble_resumes_saves_and_reports_its_spread() {
         let loss = Loss::anchored(&data, &anchors, None, Default::default()).unwrap();
         Training::new(&data, loss, plan, &compute).unwrap()
     };
-    let (path, mut broken, mut resumed) = (folder.path().join("model"), start(), start());
+    let path = folder.path().join("model");
+    let mut broken = start();
+    let mut resumed = start();
     (0..4).for_each(|_| assert!(broken.epoch(&Silent).unwrap()));
     broken.save(&path, "").unwrap();
     resumed.resume(&path, "").unwrap();

@@ -14,16 +14,15 @@ use crate::stored::fixture;
 
 /// `DYNAVELO_FUZZ` multiplies the number of cases. `read` tells whether the file was accepted.
 fn survives(name: &str, whole: &[u8], cases: usize, read: impl Fn(&Path) -> bool) {
-    let (folder, factor) = (
-        tempfile::tempdir().unwrap(),
-        std::env::var("DYNAVELO_FUZZ").map_or(1, |factor| factor.parse().unwrap()),
-    );
-    let (path, mut refused) = (folder.path().join(name), 0);
+    let folder = tempfile::tempdir().unwrap();
+    let factor = std::env::var("DYNAVELO_FUZZ").map_or(1, |factor| factor.parse().unwrap());
+    let path = folder.path().join(name);
+    let mut refused = 0;
     std::fs::write(&path, whole).unwrap();
     assert!(read(&path));
     for case in 0..cases * factor {
-        let (random, mut bytes) =
-            (&mut Seed(0).named(name).numbered(case).generator(), whole.to_vec());
+        let random = &mut Seed(0).named(name).numbered(case).generator();
+        let mut bytes = whole.to_vec();
         for _ in 0..random.random_range(1..=3 + whole.len() / 4000) {
             // Headers are at the start.
             let at = (random.random::<f64>().powi(2) * bytes.len() as f64) as usize;

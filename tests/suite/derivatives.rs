@@ -70,7 +70,8 @@ impl Reference<'_> {
             let c = field(&(&z + &b * (step / 2.0)));
             z = &z + (a + (b + &c) * 2.0 + field(&(&z + c * step))) * (step / 6.0);
         }
-        let (slope, split) = (field(&z), self.tensors["member.0.mu_zx0_net.0.bias"].values.len());
+        let slope = field(&z);
+        let split = self.tensors["member.0.mu_zx0_net.0.bias"].values.len();
         self.each(|index, m| {
             let decode = |z: &Array1<f64>| {
                 self.linear(
@@ -102,11 +103,10 @@ fn matches_differences<B: burn::tensor::backend::Backend>(case: usize) {
         motif_latent: random.random_range(1..6),
         hidden: random.random_range(1..12),
     };
-    let (compute, folder) = (threads::<B>(1), tempfile::tempdir().unwrap());
-    let (path, loss) = (
-        folder.path().join("model"),
-        Loss::default().with(1.0, dynavelo::model::loss::TimeDivergence),
-    );
+    let compute = threads::<B>(1);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model");
+    let loss = Loss::default().with(1.0, dynavelo::model::loss::TimeDivergence);
     Training::new(&data, loss, Plan { sizes, ..Plan::paper() }, &compute)
         .unwrap()
         .best_model()
@@ -123,12 +123,11 @@ fn matches_differences<B: burn::tensor::backend::Backend>(case: usize) {
     let mut model = Model::<B>::load(&path, &compute.device).unwrap();
     model.set_integrator(&Integrator::uniform(Method::tsit5(), 10));
 
-    let (reference, all) = (
-        Reference { tensors: &stored.tensors, widths: &widths },
-        (0..widths.iter().sum()).collect::<Vec<usize>>(),
-    );
-    let (jacobians, block, cells) =
-        (Jacobians::new(&model, &data), Block { regulators: &all, targets: &all }, [0, 5, 23]);
+    let reference = Reference { tensors: &stored.tensors, widths: &widths };
+    let all = (0..widths.iter().sum()).collect::<Vec<usize>>();
+    let jacobians = Jacobians::new(&model, &data);
+    let block = Block { regulators: &all, targets: &all };
+    let cells = [0, 5, 23];
     let mut mean = vec![0.0; all.len().pow(2)];
     let check = |cell: usize, found: Array2<f32>| {
         let input = dynavelo::core::dynamics::joined(&data.inputs(&[cell])).row(0).mapv(f64::from);

@@ -30,10 +30,8 @@ fn what_is_written_reads_back() {
         });
         let values: Matrix =
             if random.random() { dense.into() } else { Matrix::from(dense).into_sparse().into() };
-        let (matrix, column) = (
-            NamedMatrix::new(cells.clone(), features.clone(), values).unwrap(),
-            Column::Text(cells.clone()),
-        );
+        let matrix = NamedMatrix::new(cells.clone(), features.clone(), values).unwrap();
+        let column = Column::Text(cells.clone());
         Contents {
             matrix: matrix.clone(),
             layers: Vec::new(),
@@ -47,7 +45,8 @@ fn what_is_written_reads_back() {
             (matrix, column)
         );
 
-        let (rows, mut found) = (vec![features; 3], Vec::<Vec<String>>::new());
+        let rows = vec![features; 3];
+        let mut found = Vec::<Vec<String>>::new();
         write_csv(&path.with_extension("csv"), rows.clone()).unwrap();
         let keep = |row: &[&str]| {
             found.push(row.iter().copied().map(String::from).collect());
@@ -65,10 +64,9 @@ fn statistics_do_not_depend_on_how_rows_are_split_scaled_or_swapped() {
             random.random_range(-1.0..2.0)
         });
         let cut = random.random_range(1..rows.nrows());
-        let ([first, second], scaled) = (
-            [rows.slice(s![..cut, ..]), rows.slice(s![cut.., ..])].map(Moments::of),
-            Moments::of((&rows * 64.0).view()),
-        );
+        let [first, second] =
+            [rows.slice(s![..cut, ..]), rows.slice(s![cut.., ..])].map(Moments::of);
+        let scaled = Moments::of((&rows * 64.0).view());
         let mut whole = first.clone();
         whole.merge(&second);
         approx::assert_relative_eq!(

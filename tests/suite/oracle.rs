@@ -40,7 +40,8 @@ fn computed<B: Backend>(compute: &Compute<B>) -> BTreeMap<String, Vec<f32>> {
     let loaded = inputs().load(None, None, &Silent).unwrap();
     let model = Model::<B>::load(&oracle_file("checkpoint.pth"), &compute.device).unwrap();
     let Member { network, integrator, .. } = &model.members()[0];
-    let (data, cells) = (&loaded.data, (0..40).collect::<Vec<_>>());
+    let data = &loaded.data;
+    let cells = (0..40).collect::<Vec<_>>();
 
     let posterior = network.encode(&network.inputs(data, &cells));
     let outputs = integrator.flow(network, posterior.mean()).unwrap();
@@ -146,7 +147,8 @@ fn beta_gradients_match<B: Backend>() {
                 &Default::default(),
             )
         };
-        let (alpha, beta) = (scalar(row[0]).require_grad(), scalar(row[1]).require_grad());
+        let alpha = scalar(row[0]).require_grad();
+        let beta = scalar(row[1]).require_grad();
         let posterior = dynavelo::model::Posterior::new([scalar(0.0), scalar(1.0)], [alpha, beta]);
         let time = posterior.of_time(|_, beta: Beta| (row[2], beta.sample_gradient(row[2])));
         let gradients = time.sum().backward();
@@ -180,7 +182,9 @@ fn predicting_the_posterior_means_writes_the_oracles_values() {
     .unwrap();
 
     let open = |name: &str| AnnData::open(&(&folder.path().join(name)).into(), Role::Rna).unwrap();
-    let (rna, motif, expected) = (open("rna.h5ad"), open("motif.h5ad"), expected());
+    let rna = open("rna.h5ad");
+    let motif = open("motif.h5ad");
+    let expected = expected();
     let layer = |file: &AnnData, name| {
         file.matrix(Some(name)).unwrap().values().to_dense().into_iter().collect()
     };
@@ -211,8 +215,8 @@ fn predicting_the_posterior_means_writes_the_oracles_values() {
 #[test]
 fn a_truncated_pth_file_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, whole) =
-        (folder.path().join("model.pth"), std::fs::read(oracle_file("checkpoint.pth")).unwrap());
+    let path = folder.path().join("model.pth");
+    let whole = std::fs::read(oracle_file("checkpoint.pth")).unwrap();
     for length in (0..whole.len()).step_by(997) {
         std::fs::write(&path, &whole[..length]).unwrap();
         assert!(Model::<Flex>::load(&path, &Default::default()).is_err());
@@ -221,7 +225,8 @@ fn a_truncated_pth_file_is_an_error() {
 
 #[test]
 fn an_rna_only_checkpoint_of_strided_tensors_matches() {
-    let (compute, expected) = (threads::<Flex>(1), values_in("rna_only.safetensors"));
+    let compute = threads::<Flex>(1);
+    let expected = values_in("rna_only.safetensors");
     let model = Model::<Flex>::load(&oracle_file("rna_only.pth"), &compute.device).unwrap();
     let data = Inputs::new(&oracle_file("rna.h5ad")).load(None, None, &Silent).unwrap().data;
     let found = &predict(&model, &data, 0, &compute)[0];

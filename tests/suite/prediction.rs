@@ -36,7 +36,8 @@ fn part_of(data: &Multiome, cells: &[usize], genes: &[usize]) -> Multiome {
 
 #[test]
 fn a_cell_is_predicted_the_same_whatever_is_beside_it_and_in_any_gene_order() {
-    let ((mut model, data), compute) = (trained(), threads(2));
+    let (mut model, data) = trained();
+    let compute = threads(2);
     let parts: [fn(&Prediction) -> &Array2<f32>; 4] = [
         |p| &p.velocities[0].mean,
         |p| &p.velocities[1].mean,
@@ -72,8 +73,8 @@ fn missing_genes_and_modalities_are_errors() {
 #[test]
 fn streamed_moments_are_those_of_separate_samples() {
     let (model, data) = trained();
-    let (network, data) =
-        (&model.members()[0].network, part_of(&data, &[5], &(0..90).collect::<Vec<_>>()));
+    let network = &model.members()[0].network;
+    let data = part_of(&data, &[5], &(0..90).collect::<Vec<_>>());
     let posterior = network.encode(&network.inputs(&data, &[0; 4000]));
     let mut generators: Vec<_> =
         (0..4000).map(|sample| Seed(9).numbered(sample).generator()).collect();
@@ -83,7 +84,8 @@ fn streamed_moments_are_those_of_separate_samples() {
     let states = Array2::from_shape_vec((4000, 12), states).unwrap();
 
     let streamed = &predict(&model, &data, 4000, &threads(1))[0];
-    let (mean, std) = (states.mean_axis(Axis(0)).unwrap(), states.std_axis(Axis(0), 0.0));
+    let mean = states.mean_axis(Axis(0)).unwrap();
+    let std = states.std_axis(Axis(0), 0.0);
     let found = stack![
         Axis(0),
         streamed.states[1].mean.row(0),
@@ -99,7 +101,9 @@ fn streamed_moments_are_those_of_separate_samples() {
 
 #[test]
 fn a_saved_model_predicts_the_same() {
-    let ((model, data), compute, folder) = (trained(), threads(2), tempfile::tempdir().unwrap());
+    let (model, data) = trained();
+    let compute = threads(2);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.safetensors");
     model.save(&path).unwrap();
     let loaded = Model::load(&path, &compute.device).unwrap();

@@ -36,7 +36,8 @@ fn the_papers_recipe_on_the_pancreas_follows_its_guide_and_solves_accurately() {
 
     let result = Inputs::new(&folder.path().join("rna.h5ad")).load(None, None, &Silent).unwrap();
     let layer = |name| result.files[0].matrix(Some(name)).unwrap().values().to_dense();
-    let (guide, velocity) = (layer("velocity"), layer("vx_pred_mean"));
+    let guide = layer("velocity");
+    let velocity = layer("vx_pred_mean");
     let cosines = guide.rows().into_iter().zip(velocity.rows()).map(|(guide, velocity)| {
         let known = || guide.iter().zip(velocity).filter(|(guide, _)| guide.is_finite());
         let sum = |term: fn(f32, f32) -> f32| known().map(|(a, b)| term(*a, *b)).sum::<f32>();

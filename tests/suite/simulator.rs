@@ -31,7 +31,8 @@ fn the_seed_fixes_the_network_and_the_replicate_the_cells() {
     let run = |seed, replicate| {
         simulate(&SimSettings { seed, replicate, cells: 40, ..settings(Topology::Cycle) }).unwrap()
     };
-    let (first, replicate) = (run(3, 0), run(3, 1));
+    let first = run(3, 0);
+    let replicate = run(3, 1);
     assert_eq!(first, run(3, 0));
     assert!(first.edges == replicate.edges && first.spliced != replicate.spliced);
     assert_ne!(first.edges, run(4, 0).edges);
@@ -69,8 +70,8 @@ fn dosage_shifts_fates() {
 
 #[test]
 fn an_edges_sign_is_the_effect_of_knocking_out_its_regulator() {
-    let (wild, mutant) =
-        (with_dosage(Topology::Branch, "Tf8", 1.0), with_dosage(Topology::Branch, "Tf8", 0.0));
+    let wild = with_dosage(Topology::Branch, "Tf8", 1.0);
+    let mutant = with_dosage(Topology::Branch, "Tf8", 0.0);
     let means = |simulation: &Simulation| {
         Matrix::from(simulation.spliced.clone()).to_dense().mean_axis(Axis(0)).unwrap()
     };

@@ -46,31 +46,35 @@ fn a_seed_fixes_the_result_at_any_thread_count() {
 #[test]
 fn both_backends_learn_alike() {
     fn losses<B: Backend>() -> [f64; 2] {
-        let (input, compute) = (small_multiome(), threads::<B>(2));
+        let input = small_multiome();
+        let compute = threads::<B>(2);
         let mut training = small_training(&input, epochs(40), &compute);
         training.run().unwrap();
         [training.progress().untrained_loss, training.progress().epochs[39].validation.total]
     }
-    let ([untrained, flex], [_, ndarray]) = (losses::<Flex>(), losses::<NdArray>());
+    let [untrained, flex] = losses::<Flex>();
+    let [_, ndarray] = losses::<NdArray>();
     assert!(flex < 0.7 * untrained, "{untrained} became {flex}");
     approx::assert_abs_diff_eq!(flex, ndarray, epsilon = 0.01 * untrained);
 }
 
 #[test]
 fn a_fit_moves_from_a_device_with_memory_of_its_own_to_another_backend() {
-    let (input, folder) = (small_multiome(), tempfile::tempdir().unwrap());
+    let input = small_multiome();
+    let folder = tempfile::tempdir().unwrap();
     let [roomy, cramped] =
         [1 << 30, 1 << 20].map(|free| Compute::<Flex>::gpu(Default::default(), free).unwrap());
     let loss = Loss::paper(&input.0, input.1.clone(), None, Default::default()).unwrap();
     let refusal = Training::new(&input.0, loss, Plan::paper(), &cramped).err().unwrap();
     assert!(refusal.to_string().contains("GB of GPU memory"), "{refusal}");
 
-    let (path, other) = (folder.path().join("checkpoint"), threads::<NdArray>(2));
+    let path = folder.path().join("checkpoint");
+    let other = threads::<NdArray>(2);
     let mut first = small_training(&input, epochs(3), &roomy);
     first.run().unwrap();
     first.save(&path, "cells").unwrap();
-    let (mut moved, mut unbroken) =
-        (small_training(&input, epochs(6), &other), small_training(&input, epochs(6), &roomy));
+    let mut moved = small_training(&input, epochs(6), &other);
+    let mut unbroken = small_training(&input, epochs(6), &roomy);
     moved.resume(&path, "cells").unwrap();
     let [moved, unbroken] = [weights(&moved.run().unwrap()), weights(&unbroken.run().unwrap())];
     approx::assert_abs_diff_eq!(&moved[..], &unbroken[..], epsilon = 1e-3);
@@ -78,8 +82,9 @@ fn a_fit_moves_from_a_device_with_memory_of_its_own_to_another_backend() {
 
 #[test]
 fn a_resumed_fit_equals_an_unbroken_one() {
-    let (input, compute, folder) =
-        (small_multiome(), threads::<Flex>(2), tempfile::tempdir().unwrap());
+    let input = small_multiome();
+    let compute = threads::<Flex>(2);
+    let folder = tempfile::tempdir().unwrap();
     let start = |settings| small_training(&input, settings, &compute);
     let path = folder.path().join("checkpoint");
 
@@ -89,7 +94,8 @@ fn a_resumed_fit_equals_an_unbroken_one() {
     broken.save(&path, "cells").unwrap();
     assert_eq!(weights(&Model::<Flex>::load(&path, &compute.device).unwrap()), weights(&best));
 
-    let (mut resumed, mut unbroken) = (start(epochs(40)), start(epochs(40)));
+    let mut resumed = start(epochs(40));
+    let mut unbroken = start(epochs(40));
     resumed.resume(&path, "cells").unwrap();
     assert_eq!(resumed.progress().epochs.len(), 20);
     assert_eq!(weights(&resumed.run().unwrap()), weights(&unbroken.run().unwrap()));
@@ -105,7 +111,8 @@ fn a_resumed_fit_equals_an_unbroken_one() {
 
 #[test]
 fn a_runaway_loss_is_an_error() {
-    let (input, compute) = (small_multiome(), threads::<Flex>(2));
+    let input = small_multiome();
+    let compute = threads::<Flex>(2);
     for learning_rate in [3.0, 1e3, 1e12] {
         let result =
             small_training(&input, TrainSettings { learning_rate, ..epochs(200) }, &compute).run();
@@ -141,8 +148,8 @@ pub fn assert_solver_is_accurate<B: Backend>(model: &Model<B>, data: &Multiome) 
 fn after_a_fit_by_the_papers_recipe_the_solver_is_close_to_a_tight_solve() {
     let simulation =
         simulate(&SimSettings { cells: 1200, genes: 300, tfs: 30, ..Default::default() }).unwrap();
-    let ((data, guide), compute) =
-        (dynavelo::model_input(&simulation).unwrap(), threads::<Flex>(2));
+    let (data, guide) = dynavelo::model_input(&simulation).unwrap();
+    let compute = threads::<Flex>(2);
     let loss = Loss::paper(&data, guide, Some(&simulation.cell_types), Default::default()).unwrap();
     let model = Training::new(&data, loss, Plan::paper(), &compute).unwrap().run().unwrap();
     assert_solver_is_accurate(&model, &data);

@@ -93,7 +93,8 @@ impl Anchors {
     /// Carries `cue` over the cells. [`check`](Self::check) then tells whether to trust it.
     pub fn new(data: &Multiome, cue: Cue, hints: &Hints) -> Result<Self, AnchorError> {
         // Sums round differently in another order, and training would magnify that.
-        let (order, mut places) = (data.cells_by_name(), vec![0; data.cells()]);
+        let order = data.cells_by_name();
+        let mut places = vec![0; data.cells()];
         order.iter().enumerate().for_each(|(place, cell)| places[*cell] = place);
         let mut anchors = Self::in_order(&data.select_cells(&order), cue, hints)?;
         fn by_cell<T: Copy>(values: &mut Vec<T>, places: &[usize]) {
@@ -303,11 +304,14 @@ impl Course {
             neighbour_agreement: Some(neighbours),
             ..Default::default()
         };
-        let (mut flow, mut redirected) = (Flow::new(guide.carry()), vec![false; layout.cells()]);
+        let mut flow = Flow::new(guide.carry());
+        let mut redirected = vec![false; layout.cells()];
         let mut rounds = 0..REDIRECTIONS;
         loop {
-            let (times, links) = (order(layout, islands, &flow), Links::new(layout, &flow, &[]));
-            let (span, on_cycles) = (span(&times, islands), links.on_cycles(layout, islands));
+            let times = order(layout, islands, &flow);
+            let links = Links::new(layout, &flow, &[]);
+            let span = span(&times, islands);
+            let on_cycles = links.on_cycles(layout, islands);
             let mended = rounds.next().and_then(|_| {
                 let trusted = layout.each(|cell| trusted[cell] || on_cycles[cell]);
                 redirect(layout, (&flow, &links), &layout.each(|cell| times[cell] / span), &trusted)
@@ -333,7 +337,8 @@ impl Course {
     }
 
     fn of_times(guide: &TimeGuide, layout: &Layout, cells_by_name: &[usize]) -> Self {
-        let (mut times, bridges) = (guide.order(), guide.bridges(cells_by_name));
+        let mut times = guide.order();
+        let bridges = guide.bridges(cells_by_name);
         let flow = Flow::new(guide.carry(&times, &bridges));
         let first = times.iter().copied().fold(f32::MAX, f32::min);
         times.iter_mut().for_each(|time| *time -= first);

@@ -41,7 +41,8 @@ pub(crate) fn remove_offsets(points: &mut Array2<f32>, batches: &Groups, order: 
 /// The probes that have mutual neighbours in `reference`, and the way from each to their mean.
 fn gaps(probes: ArrayView2<f32>, reference: ArrayView2<f32>) -> (Vec<usize>, Array2<f32>) {
     let back = nearest_in(reference, probes, NEIGHBOURS);
-    let (mut paired, mut gaps) = (Vec::new(), Array2::zeros((0, probes.ncols())));
+    let mut paired = Vec::new();
+    let mut gaps = Array2::zeros((0, probes.ncols()));
     for (probe, mut near) in nearest_in(probes, reference, NEIGHBOURS).into_iter().enumerate() {
         near.retain(|other| back[*other].contains(&probe));
         if !near.is_empty() {

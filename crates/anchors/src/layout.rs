@@ -39,7 +39,8 @@ impl Layout {
             concatenate(Axis(1), &parts.iter().map(|rows| rows.view()).collect::<Vec<_>>())
                 .expect("each has a row per cell");
         remove_offsets(&mut joint, &batches, &data.cells_by_name());
-        let (columns, joint): (Vec<usize>, _) = ((0..joint.ncols()).collect(), Matrix::from(joint));
+        let columns: Vec<usize> = (0..joint.ncols()).collect();
+        let joint = Matrix::from(joint);
         let joint =
             scores_of_rows(data.cells(), DIMENSIONS, |rows| joint.sparse_part(rows, &columns));
 
@@ -120,7 +121,8 @@ impl Layout {
 
     /// The covariance of the points with `values` among these cells, and the variance of `values`.
     pub fn trend(&self, cells: &[usize], values: &[f32]) -> (Point, f32) {
-        let (count, centre) = (cells.len().max(1) as f32, self.mean(cells));
+        let count = cells.len().max(1) as f32;
+        let centre = self.mean(cells);
         let mean = cells.iter().map(|cell| values[*cell]).sum::<f32>() / count;
         cells.iter().fold((Point::zeros(), 0.0), |(covariance, variance), cell| {
             let value = values[*cell] - mean;

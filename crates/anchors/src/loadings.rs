@@ -33,12 +33,13 @@ impl Loadings {
         let features = modality.columns().len();
 
         let mut means = Array2::<f64>::zeros((members.len(), features));
-        let (mut scatters, mut products) = (vec![0.0; features], vec![Point::zeros(); features]);
+        let mut scatters = vec![0.0; features];
+        let mut products = vec![Point::zeros(); features];
         for cells in (0..layout.cells()).collect::<Vec<_>>().chunks(CELLS_AT_ONCE) {
             let values = modality.sparse_rows(cells);
             for (row, batch) in codes[cells[0]..][..cells.len()].iter().enumerate() {
-                let (mut means, share) =
-                    (means.row_mut(*batch), 1.0 / members[*batch].len() as f64);
+                let mut means = means.row_mut(*batch);
+                let share = 1.0 / members[*batch].len() as f64;
                 for (column, value) in values.row(row) {
                     means[column] += share * f64::from(value);
                     scatters[column] += f64::from(value).powi(2);

@@ -20,7 +20,8 @@ pub(crate) struct Islands {
 
 impl Islands {
     pub fn new(layout: &Layout) -> Self {
-        let (near, cells) = (&layout.neighbours, 0..layout.cells());
+        let near = &layout.neighbours;
+        let cells = 0..layout.cells();
         let mut sets = UnionFind::new(layout.cells());
         let mutual = layout.each(|cell| {
             near.of(cell)
@@ -44,7 +45,8 @@ impl Islands {
                 sets.union(strays[0], other);
             }
         }
-        let (members, mut of) = (grouped(&sets), vec![0; layout.cells()]);
+        let members = grouped(&sets);
+        let mut of = vec![0; layout.cells()];
         for (island, cells) in members.iter().enumerate() {
             cells.iter().for_each(|cell| of[*cell] = island);
         }
@@ -58,7 +60,8 @@ pub(crate) fn order(layout: &Layout, islands: &Islands, flow: &Flow) -> Vec<f32>
         let partners = layout.partners(cell).filter(|other| islands.of[*other] == islands.of[cell]);
         partners.map(|other| (other as u32, flow.duration(layout, cell, other))).collect::<Vec<_>>()
     });
-    let (mut others, mut target) = (vec![Vec::new(); edges.len()], Array1::zeros(edges.len()));
+    let mut others = vec![Vec::new(); edges.len()];
+    let mut target = Array1::zeros(edges.len());
     for (cell, edges) in edges.into_iter().enumerate() {
         for (other, duration) in edges {
             others[cell].push(other);
@@ -79,7 +82,8 @@ pub(crate) fn order(layout: &Layout, islands: &Islands, flow: &Flow) -> Vec<f32>
 /// Conjugate gradients, preconditioned by the degrees.
 fn solve_laplacian(layout: &Layout, others: &[Vec<u32>], mut left: Array1<f64>) -> Array1<f64> {
     let degrees: Array1<f64> = others.iter().map(|others| others.len().max(1) as f64).collect();
-    let (mut solution, mut direction) = (Array1::zeros(left.len()), &left / &degrees);
+    let mut solution = Array1::zeros(left.len());
+    let mut direction = &left / &degrees;
     let mut size = left.dot(&direction);
     let small = TOLERANCE * TOLERANCE * size;
     for _ in 0..MOST_ITERATIONS {

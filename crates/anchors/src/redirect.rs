@@ -70,7 +70,8 @@ fn depths_in_real_basins(layout: &Layout, times: &[f32], by_time: &[usize]) -> V
     let mut others: Vec<Vec<usize>> = layout.each(|cell| layout.neighbours.of(cell).collect());
     (0..times.len())
         .for_each(|cell| layout.neighbours.of(cell).for_each(|other| others[other].push(cell)));
-    let (mut basins, mut lowest) = (UnionFind::new(times.len()), times.to_vec());
+    let mut basins = UnionFind::new(times.len());
+    let mut lowest = times.to_vec();
     let mut flooded = vec![false; times.len()];
     for cell in by_time.iter().copied() {
         for other in others[cell].iter().filter(|other| flooded[**other]) {

@@ -88,7 +88,8 @@ impl<'a> TimeGuide<'a> {
         let rows = |cells: &[usize]| to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
         for &[earlier, later] in self.distinct.array_windows() {
             for (from, to) in [(earlier, later), (later, earlier)] {
-                let (cells, candidates) = (at(from), thinned(&at(to), MOST_CANDIDATES));
+                let cells = at(from);
+                let candidates = thinned(&at(to), MOST_CANDIDATES);
                 let found = nearest_in(rows(&cells).view(), rows(&candidates).view(), BRIDGES);
                 for (cell, near) in cells.iter().zip(found) {
                     bridges[*cell].extend(near.iter().map(|other| candidates[*other]));

@@ -14,7 +14,8 @@ pub struct Transition {
 impl Transition {
     /// Reads `A > B`, chains such as `A > B > {C, D}`, and lists of those with commas or semicolons.
     pub fn parse_all(text: &str) -> Result<Vec<Self>, AnchorError> {
-        let (mut all, mut is_in_braces) = (Vec::new(), false);
+        let mut all = Vec::new();
+        let mut is_in_braces = false;
         let ends_chain = |letter: char| {
             is_in_braces = letter == '{' || (is_in_braces && letter != '}');
             !is_in_braces && [',', ';'].contains(&letter)

@@ -46,7 +46,8 @@ impl<'a> VelocityGuide<'a> {
         layout: &'a Layout,
         loadings: &Loadings,
     ) -> Result<Self, DataError> {
-        let (rna, mut known) = (data.rna(), guide.places(data.rna())?);
+        let rna = data.rna();
+        let mut known = guide.places(data.rna())?;
         known.sort_by_key(|(_, place)| &rna.matrix().features()[rna.columns()[*place]]);
         let enough = known.len() >= FEWEST_TO_WITHHOLD;
         let (withheld, used): (Vec<_>, Vec<_>) = (known.into_iter().enumerate())
@@ -78,8 +79,8 @@ impl<'a> VelocityGuide<'a> {
         let levels = self.loadings.at(&points, &batches);
         let mut velocities = Array2::zeros(levels.dim());
         for (row, mut out) in velocities.rows_mut().into_iter().enumerate() {
-            let (given, biases) =
-                (self.guide.row(self.rows[cells[row]]), self.biases.row(batches[row]));
+            let given = self.guide.row(self.rows[cells[row]]);
+            let biases = self.biases.row(batches[row]);
             let genes = self.genes.iter().zip(levels.row(row)).zip(biases);
             for (out, ((gene, level), bias)) in out.iter_mut().zip(genes) {
                 // The derivative of log(1 + s) is that of s, over 1 + s.
@@ -105,7 +106,9 @@ impl<'a> VelocityGuide<'a> {
     /// How well two random halves of the genes agree on which neighbours lie ahead, and how well
     /// neighbouring cells do, as correlations. The mean over all splits has a closed form.
     pub fn agreements(&self) -> [f32; 2] {
-        let (mut together, mut apart, mut verdicts) = (0.0, 0.0, (Vec::new(), Vec::new()));
+        let mut together = 0.0;
+        let mut apart = 0.0;
+        let mut verdicts = (Vec::new(), Vec::new());
         for cells in &self.probes {
             // Among very many cells, a step between neighbours is mostly noise.
             let points = to_rows(cells.iter().map(|cell| self.layout.points[*cell]));

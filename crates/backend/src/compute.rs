@@ -27,7 +27,8 @@ pub struct Compute<B: Backend> {
 impl<B: Backend> Compute<B> {
     /// Pieces that fit a core's cache, on `threads` threads or one per core.
     pub fn cpu(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
-        let (device, workers) = (Default::default(), Workers::new(threads)?);
+        let device = Default::default();
+        let workers = Workers::new(threads)?;
         Ok(Self { device, workers, shard_rows: 64, chunk_rows: 64, memory: None })
     }
 

@@ -19,7 +19,8 @@ fn values(shape: [usize; 2], salt: usize) -> Rows<Flex> {
 fn assert_close(fused: Rows<Flex>, portable: Rows<Flex>) {
     assert_eq!((fused.dtype(), portable.dtype()), (DType::F32, DType::F64));
     assert_eq!(fused.dims(), portable.dims());
-    let (fused, portable) = (host::download(fused), host::download(portable));
+    let fused = host::download(fused);
+    let portable = host::download(portable);
     let scale = portable.iter().fold(1e-6_f32, |most, x| most.max(x.abs()));
     for (a, b) in fused.iter().zip(&portable) {
         assert!((a - b).abs() <= 5e-6 * scale, "{a} against {b}");

@@ -25,7 +25,8 @@ pub struct Annotations {
 impl Annotations {
     /// The features in use, with their TFs and the genes of their motifs.
     pub fn features(&self, data: &Multiome) -> Result<Features, DataError> {
-        let (matrix, columns) = (data.rna().matrix(), data.rna().columns());
+        let matrix = data.rna().matrix();
+        let columns = data.rna().columns();
         let named = || Genes { names: matrix.features().into(), ids: None };
         let all = self.genes.clone().unwrap_or_else(named);
         let lengths = [

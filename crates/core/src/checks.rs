@@ -11,7 +11,8 @@ pub fn check_expression(matrix: &NamedMatrix) -> Result<(), DataError> {
 }
 
 pub(crate) fn check_values(kind: Kind, matrix: &NamedMatrix) -> Result<(), DataError> {
-    let (mut largest, mut whole) = (0.0_f32, true);
+    let mut largest = 0.0_f32;
+    let mut whole = true;
     for (row, cell) in matrix.cells().iter().enumerate() {
         let mut bad = None;
         matrix.values().for_each_in_row(row, |column, value| {
@@ -22,7 +23,8 @@ pub(crate) fn check_values(kind: Kind, matrix: &NamedMatrix) -> Result<(), DataE
             whole = whole && value == (value as i64) as f32;
         });
         if let Some((column, value)) = bad {
-            let (cell, feature) = (cell.clone(), matrix.features()[column].clone());
+            let cell = cell.clone();
+            let feature = matrix.features()[column].clone();
             return Err(match value.is_finite() {
                 true => DataError::Negative { value, cell, gene: feature },
                 false => DataError::NotFinite { kind, cell, feature },

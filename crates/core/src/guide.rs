@@ -94,7 +94,8 @@ impl Guide {
     /// # Panics
     /// If [`places`](Self::places) is an error.
     pub fn gather(&self, rna: &Modality, cells: &[usize]) -> Vec<f32> {
-        let (known, width) = (self.places(rna).expect("the guide fits"), rna.columns().len());
+        let known = self.places(rna).expect("the guide fits");
+        let width = rna.columns().len();
         let mut values = vec![f32::NAN; cells.len() * width];
         for (cell, out) in cells.iter().zip(values.chunks_exact_mut(width)) {
             let row = self.values.row(rna.rows()[*cell]);

@@ -137,7 +137,8 @@ impl NamedMatrix {
     ) -> Result<Self, DataError> {
         let [rows, columns] = values.shape();
         if [rows, columns] != [cells.len(), features.len()] {
-            let (cells, features) = (cells.len(), features.len());
+            let cells = cells.len();
+            let features = features.len();
             return Err(DataError::Shape { rows, columns, cells, features });
         }
         Ok(Self { cells, features, values })

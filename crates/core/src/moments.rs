@@ -68,7 +68,8 @@ impl Moments {
 
     /// A column's variance, with divisor n - 1: NaN for one row, and exactly zero for a constant.
     pub fn variance(&self, column: usize) -> f64 {
-        let (squares, count) = (self.squares[column], self.count as f64);
+        let squares = self.squares[column];
+        let count = self.count as f64;
         let scatter = squares - self.sums[column] * self.mean(column);
         (if scatter > count * f64::EPSILON * squares { scatter } else { 0.0 }) / (count - 1.0)
     }

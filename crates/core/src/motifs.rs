@@ -20,7 +20,8 @@ impl Region {
     /// From a peak's name: `chr1:100-600`, `chr1-100-600`, `chr1_100_600` or `chr1.100.600`.
     pub fn parse(name: &str) -> Option<Self> {
         let mut parts = name.rsplitn(3, [':', '-', '_', '.']);
-        let (end, start) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let end = parts.next()?.parse().ok()?;
+        let start = parts.next()?.parse().ok()?;
         (start < end).then_some(Self { chromosome: parts.next()?.into(), bases: start..end })
     }
 }

@@ -158,9 +158,11 @@ impl Modality {
 
     /// The values of these cells, row by row.
     pub fn gather(&self, cells: &[usize]) -> Vec<f32> {
-        let (width, whole_width) = (self.columns.len(), self.matrix.features().len());
+        let width = self.columns.len();
+        let whole_width = self.matrix.features().len();
         let whole_rows = self.columns.iter().copied().eq(0..whole_width);
-        let (mut values, mut row) = (vec![0.0; cells.len() * width], vec![0.0; whole_width]);
+        let mut values = vec![0.0; cells.len() * width];
+        let mut row = vec![0.0; whole_width];
         for (cell, out) in cells.iter().zip(values.chunks_exact_mut(width)) {
             if whole_rows {
                 self.matrix.values().read_row(self.rows[*cell], out);

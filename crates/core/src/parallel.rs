@@ -28,7 +28,8 @@ pub fn product<A: LinalgScalar + Send + Sync>(
     let axis = Axis(usize::from(right.ncols() > left.nrows()));
     let blocks: Vec<_> = result.axis_chunks_iter_mut(axis, BLOCK).collect();
     blocks.into_par_iter().enumerate().for_each(|(index, mut block)| {
-        let (mut operands, first) = ([left.view(), right.view()], index * BLOCK);
+        let mut operands = [left.view(), right.view()];
+        let first = index * BLOCK;
         operands[axis.0].slice_axis_inplace(axis, (first..first + block.len_of(axis)).into());
         general_mat_mul(A::one(), &operands[0], &operands[1], A::zero(), &mut block);
     });

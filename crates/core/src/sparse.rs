@@ -112,8 +112,8 @@ impl Csr {
     fn select_rows(&self, rows: &[Option<usize>]) -> Self {
         let range =
             |row: &Option<usize>| row.map_or(0..0, |row| self.starts[row]..self.starts[row + 1]);
-        let (count, mut selected) =
-            (rows.iter().map(|row| range(row).len()).sum(), Self::empty(self.columns));
+        let count = rows.iter().map(|row| range(row).len()).sum();
+        let mut selected = Self::empty(self.columns);
         selected.indices.reserve_exact(count);
         selected.values.reserve_exact(count);
         for row in rows {
@@ -177,7 +177,8 @@ impl Csr {
         row: usize,
         columns: std::ops::Range<usize>,
     ) -> impl Iterator<Item = (usize, f32)> + '_ {
-        let (start, end) = (self.starts[row], self.starts[row + 1]);
+        let start = self.starts[row];
+        let end = self.starts[row + 1];
         let start = start
             + self.indices[start..end].partition_point(|column| (*column as usize) < columns.start);
         let entries = self.indices[start..end].iter().zip(&self.values[start..end]);
@@ -218,7 +219,8 @@ impl Csr {
             starts[column + 1] += starts[column];
         }
         let mut next = starts.clone();
-        let (mut indices, mut values) = (vec![0; self.values.len()], vec![0.0; self.values.len()]);
+        let mut indices = vec![0; self.values.len()];
+        let mut values = vec![0.0; self.values.len()];
         let rows = self.shape()[0];
         for row in 0..rows {
             for (column, value) in self.row(row) {

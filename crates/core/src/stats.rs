@@ -48,7 +48,8 @@ pub fn correlation(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
 pub fn ranks(values: &[f32]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_unstable_by(|a, b| values[*a].total_cmp(&values[*b]));
-    let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
+    let mut ranks = vec![0.0; values.len()];
+    let mut below = 0;
     for tied in order.chunk_by(|a, b| values[*a] == values[*b]) {
         tied.iter().for_each(|index| ranks[*index] = below as f64 + (tied.len() - 1) as f64 / 2.0);
         below += tied.len();
@@ -70,7 +71,8 @@ pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec
 
 /// How often a value of `first` is below one of `second`: the Mann-Whitney statistic as a share.
 pub fn chance_below(first: &[f32], second: &[f32]) -> f32 {
-    let (count, others) = (second.len() as f64, first.len() as f64);
+    let count = second.len() as f64;
+    let others = first.len() as f64;
     let above = ranks(&[first, second].concat())[first.len()..].iter().sum::<f64>()
         - count * (count - 1.0) / 2.0;
     (above / (count * others)) as f32

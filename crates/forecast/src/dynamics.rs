@@ -20,10 +20,8 @@ impl<B: Backend> Forecaster<B> {
     }
 
     fn snapshot(&self, member: usize, state: Rows<B>, time: Option<f32>) -> Snapshot {
-        let (times, velocity) = (
-            time.map(|time| vec![time; state.dims()[0]]),
-            self.members[member].velocity(state.clone()),
-        );
+        let times = time.map(|time| vec![time; state.dims()[0]]);
+        let velocity = self.members[member].velocity(state.clone());
         Snapshot {
             states: vec![host::to_array(state)],
             velocities: vec![host::to_array(velocity)],

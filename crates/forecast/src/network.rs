@@ -18,7 +18,8 @@ pub(crate) fn shapes(genes: usize) -> [[usize; 2]; 4] {
 impl<B: Backend> Network<B> {
     /// Glorot's uniform weights into the hidden layer. All else is zero, so at first nothing changes.
     pub fn random(genes: usize, seed: Seed, device: &B::Device) -> Self {
-        let (mut random, bound) = (seed.generator(), (2.0 / genes as f32).sqrt());
+        let mut random = seed.generator();
+        let bound = (2.0 / genes as f32).sqrt();
         let parameter = |(shape, bound): ([usize; 2], f32)| {
             host::upload(
                 (0..shape[0] * shape[1]).map(|_| bound * random.random_range(-1.0..1.0)).collect(),

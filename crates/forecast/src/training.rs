@@ -99,8 +99,8 @@ impl<B: Backend> Forecaster<B> {
             .collect();
         let mut model = Self { genes: pairs.genes.clone(), caps, members: Vec::new() };
         let means = Moments::of(pairs.earlier.view()).means().insert_axis(Axis(0));
-        let (mut objective, mut histories) =
-            (SquaredError { pairs, means: &means, compute }, Vec::new());
+        let mut objective = SquaredError { pairs, means: &means, compute };
+        let mut histories = Vec::new();
         for member in 0..members {
             for attempt in 0.. {
                 let seed = trainer.start_member(member * ATTEMPTS + attempt);
@@ -139,10 +139,8 @@ fn is_stable<B: Backend>(network: &Network<B>, pairs: &Pairs, limit: f32) -> boo
     let probes = pairs
         .earlier
         .select(Axis(0), &thinned(&(0..pairs.earlier.nrows()).collect::<Vec<_>>(), PROBE_CELLS));
-    let (start, ones) = (
-        host::from_array(probes.view(), &network.0[0].device()),
-        Rows::ones([probes.nrows(), 1], &network.0[0].device()),
-    );
+    let start = host::from_array(probes.view(), &network.0[0].device());
+    let ones = Rows::ones([probes.nrows(), 1], &network.0[0].device());
     let step = |state: Rows<B>, _| {
         advance(network, state, ones.clone())
             .ok()
@@ -173,12 +171,12 @@ impl<B: Backend> SquaredError<'_, B> {
         cells: &[usize],
         differentiate: bool,
     ) -> Evaluation<(Losses, Vec<Signals<B>>)> {
-        let (Pairs { earlier, later, durations, .. }, device) = (self.pairs, &self.compute.device);
+        let Pairs { earlier, later, durations, .. } = self.pairs;
+        let device = &self.compute.device;
         let shard = |rows: &[usize]| {
-            let (network, taps) = (
-                Network::<Autodiff<B>>(parameters.iter().cloned().map(Rows::from_inner).collect()),
-                RefCell::new([Vec::new(), Vec::new()]),
-            );
+            let network =
+                Network::<Autodiff<B>>(parameters.iter().cloned().map(Rows::from_inner).collect());
+            let taps = RefCell::new([Vec::new(), Vec::new()]);
             let tapped = |layer: usize, input: Rows<Autodiff<B>>| {
                 let output = network.layer(layer, input.clone());
                 let tap = Rows::zeros(output.dims(), device).set_require_grad(differentiate);
@@ -202,8 +200,8 @@ impl<B: Backend> SquaredError<'_, B> {
             let error = ops::squared_distance(end, target)
                 .sum_dim(0)
                 .div_scalar((cells.len() * later.ncols()) as f32);
-            let (value, mut gradients) =
-                (host::download(error.clone().inner())[0], differentiate.then(|| error.backward()));
+            let value = host::download(error.clone().inner())[0];
+            let mut gradients = differentiate.then(|| error.backward());
             let signals = taps.into_inner().map(|taps| {
                 taps.into_iter()
                     .filter_map(|(input, tap)| Some([input, tap.grad_remove(gradients.as_mut()?)?]))
@@ -262,7 +260,8 @@ mod tests {
 
     #[test]
     fn the_gathered_gradient_is_that_of_backpropagation() {
-        let (genes, compute) = (70, Compute::<DefaultBackend>::cpu(None).unwrap());
+        let genes = 70;
+        let compute = Compute::<DefaultBackend>::cpu(None).unwrap();
         let [earlier, later] = [3, 7].map(|stride| {
             Array2::from_shape_fn((90, genes), |(cell, gene)| {
                 ((cell * stride + gene) % 11) as f32 / 10.0
@@ -292,10 +291,8 @@ mod tests {
         let gradients =
             (end - host::from_array(later.view(), &compute.device)).square().mean().backward();
         for (parameter, found) in network.0.iter().zip(found) {
-            let (expected, found) = (
-                host::to_array(parameter.grad(&gradients).unwrap()),
-                host::to_array(found[0].clone()),
-            );
+            let expected = host::to_array(parameter.grad(&gradients).unwrap());
+            let found = host::to_array(found[0].clone());
             assert!((found - &expected).pow2().sum() < 1e-3 * expected.pow2().sum());
         }
     }

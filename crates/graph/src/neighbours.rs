@@ -44,7 +44,8 @@ impl Neighbours {
             row
         };
         let mut rows: Vec<_> = (0..distances.shape()[0]).map(row).collect();
-        let (fewest, most) = (rows.iter().map(Vec::len).min()?, rows.iter().map(Vec::len).max()?);
+        let fewest = rows.iter().map(Vec::len).min()?;
+        let most = rows.iter().map(Vec::len).max()?;
         rows.iter_mut().for_each(|row| row.truncate(fewest));
         (2 * fewest > most && distances.shape()[1] == rows.len()).then_some(Self(rows))
     }
@@ -104,7 +105,9 @@ impl Neighbours {
 
     /// All cells, in an order in which consecutive ones tend to share neighbours.
     pub(crate) fn local_order(&self) -> Vec<usize> {
-        let (mut order, mut seen, mut stack) = (Vec::new(), vec![false; self.cells()], Vec::new());
+        let mut order = Vec::new();
+        let mut seen = vec![false; self.cells()];
+        let mut stack = Vec::new();
         for start in 0..self.cells() {
             stack.push(start);
             while let Some(cell) = stack.pop() {
@@ -126,8 +129,10 @@ fn memberships(row: &Nearest) -> Vec<(usize, f32)> {
     let nearest =
         distances().find(|distance| *distance > f64::from(SMALLEST_DISTANCE)).unwrap_or(0.0);
     let weight = |distance: f64, width: f64| (-(distance - nearest).max(0.0) / width).exp();
-    let (size, mut low, mut high, mut width) =
-        (row.len() as f64 + 1.0, 0.0_f64, f64::INFINITY, 1.0);
+    let size = row.len() as f64 + 1.0;
+    let mut low = 0.0_f64;
+    let mut high = f64::INFINITY;
+    let mut width = 1.0;
     for _ in 0..64 {
         let excess = distances().map(|distance| weight(distance, width)).sum::<f64>() - size.log2();
         if excess.abs() < 1e-5 {

@@ -57,7 +57,8 @@ pub fn scores_of_rows(cells: usize, count: usize, rows: impl Fn(&[usize]) -> Csr
         return principal_components(&rows(&all), count, Centring::Columns);
     }
     let Pca { means, axes } = Pca::new(&rows(&thinned(&all, MOST_ROWS_FOR_AXES)), count);
-    let (mut basis, width) = (Array2::zeros((axes.nrows(), WIDTH)), axes.ncols());
+    let mut basis = Array2::zeros((axes.nrows(), WIDTH));
+    let width = axes.ncols();
     basis.slice_mut(s![.., ..width]).assign(&axes);
     let mut scores = Array2::zeros((cells, width));
     for (cells, mut block) in all.chunks(4096).zip(scores.axis_chunks_iter_mut(Axis(0), 4096)) {
@@ -106,7 +107,8 @@ fn lanes(array: &Array2<f32>) -> &[[f32; WIDTH]] {
 }
 
 fn product(matrix: &Csr, means: &Array1<f32>, basis: &Array2<f32>) -> Array2<f32> {
-    let (offset, basis) = (-means.dot(basis), lanes(basis));
+    let offset = -means.dot(basis);
+    let basis = lanes(basis);
     let row = |row| {
         let mut sum: [f32; WIDTH] = std::array::from_fn(|lane| offset[lane]);
         vectorised!({
@@ -121,7 +123,8 @@ fn product(matrix: &Csr, means: &Array1<f32>, basis: &Array2<f32>) -> Array2<f32
 
 /// The means can be ignored here: centred scores sum to zero.
 fn transposed_product(matrix: &Csr, scores: &Array2<f32>) -> Array2<f32> {
-    let ([rows, columns], scores) = (matrix.shape(), lanes(scores));
+    let [rows, columns] = matrix.shape();
+    let scores = lanes(scores);
     let group = |group: usize| {
         let mut sums = vec![[0.0; WIDTH]; columns];
         vectorised!({
@@ -173,7 +176,8 @@ mod tests {
 
     #[test]
     fn axes_from_some_rows_give_nearly_the_scores_of_all() {
-        let (rows, mut random) = (MOST_ROWS_FOR_AXES + 9000, Seed(1).generator());
+        let rows = MOST_ROWS_FOR_AXES + 9000;
+        let mut random = Seed(1).generator();
         let values = Matrix::from(Array2::from_shape_fn((rows, 6), |(_, column)| {
             random.random::<f32>() * 0.5_f32.powi(column as i32)
         }));

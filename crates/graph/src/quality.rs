@@ -60,7 +60,8 @@ mod tests {
     fn a_line_scores_by_the_angle_of_its_arrows() {
         let places = Array2::from_shape_fn((20, 2), |(cell, axis)| (cell * (1 - axis)) as f32);
         let labels: Vec<_> = (0..20).map(|cell| ["a", "b", "c", "d"][cell / 5]).collect();
-        let (neighbours, groups) = (Neighbours::search(places.view(), 2), Groups::new(&labels));
+        let neighbours = Neighbours::search(places.view(), 2);
+        let groups = Groups::new(&labels);
         let arrows = Array2::from_shape_fn((20, 2), |(_, axis)| [3.0, 4.0][axis]);
         let direction = |pair| {
             cross_boundary_direction(&neighbours, [places.view(), arrows.view()], &groups, pair)

@@ -47,7 +47,8 @@ impl Panels {
                         squares[lane] += (lanes[lane] - value) * (lanes[lane] - value);
                     }
                 }
-                let (bound, mut any) = (bound(nearest, count), false);
+                let bound = bound(nearest, count);
+                let mut any = false;
                 for square in squares {
                     any |= square < bound;
                 }
@@ -137,7 +138,8 @@ pub(crate) fn nearest(points: ArrayView2<f32>, count: usize, exact: bool) -> Vec
 fn clusters(points: ArrayView2<f32>) -> (Array2<f32>, Vec<Vec<u32>>) {
     let count = (points.nrows() / CLUSTER_SIZE).clamp(1, 2 * points.nrows().isqrt());
     let starts: Vec<usize> = (0..count).map(|cluster| cluster * points.nrows() / count).collect();
-    let (mut centres, mut members) = (points.select(Axis(0), &starts), Vec::new());
+    let mut centres = points.select(Axis(0), &starts);
+    let mut members = Vec::new();
     for _ in 0..4 {
         let panels = Panels::new(centres.view(), (0..count as u32).collect());
         let closest = |point| {
@@ -167,7 +169,8 @@ fn refined(points: ArrayView2<f32>, found: &[Nearest], count: usize) -> Vec<Near
             [..points.ncols()]
     };
     let refine = |seen: &mut Vec<u32>, (point, own): (usize, &Nearest)| {
-        let (point, mut nearest) = (point as u32, own.clone());
+        let point = point as u32;
+        let mut nearest = own.clone();
         own.iter()
             .map(|(_, other)| *other)
             .chain([point])
@@ -220,7 +223,8 @@ mod tests {
     #[test]
     fn the_approximate_search_finds_nearly_all() {
         let points = cloud(40_000);
-        let (exact, found) = (nearest(points.view(), 29, true), nearest(points.view(), 29, false));
+        let exact = nearest(points.view(), 29, true);
+        let found = nearest(points.view(), 29, false);
         let hits = exact.iter().zip(&found).map(|(exact, found)| {
             exact.iter().filter(|e| found.iter().any(|f| f.1 == e.1)).count()
         });

@@ -34,7 +34,8 @@ pub fn umap(
     spacing: Spacing,
     seed: Seed,
 ) -> Array2<f32> {
-    let (cells, Spacing { a, b }) = (start.nrows(), spacing);
+    let cells = start.nrows();
+    let Spacing { a, b } = spacing;
     let epochs = if cells <= 10_000 { 500 } else { 200 };
     let mut places = starting_places(start, seed);
     for epoch in 0..epochs {
@@ -45,7 +46,8 @@ pub fn umap(
         };
         let repulsion = |square: f32| 2.0 * b / ((0.001 + square) * (1.0 + a * power(square, b)));
         let moved = |(cell, place): (usize, &[f32; 2])| {
-            let (mut place, mut random) = (*place, seed.numbered(epoch * cells + cell).generator());
+            let mut place = *place;
+            let mut random = seed.numbered(epoch * cells + cell).generator();
             // An edge acts in the share of epochs that its weight gives.
             let due =
                 |weight: f32| ((epoch + 1) as f32 * weight) as u32 > (epoch as f32 * weight) as u32;
@@ -81,7 +83,8 @@ fn push<const N: usize>(
 ) {
     let mut moves = [[0.0; N]; 2];
     for index in 0..N {
-        let (x, y) = (place[0] - points[0][index], place[1] - points[1][index]);
+        let x = place[0] - points[0][index];
+        let y = place[1] - points[1][index];
         let force = force(x * x + y * y + 1e-9);
         (moves[0][index], moves[1][index]) =
             ((force * x).clamp(-4.0, 4.0), (force * y).clamp(-4.0, 4.0));

@@ -40,7 +40,8 @@ impl VelocityGraph {
         transform: Transform,
     ) -> Self {
         assert_eq!((state.dim(), state.nrows()), (velocity.dim(), neighbours.cells()));
-        let (state, order) = (state.as_standard_layout(), neighbours.local_order());
+        let state = state.as_standard_layout();
+        let order = neighbours.local_order();
         let rows = |cells: &[usize]| match transform {
             Transform::None => correlate(neighbours, cells, state.view(), velocity, |value| value),
             Transform::SquareRoot => {
@@ -158,7 +159,8 @@ fn correlate(
     velocity: ArrayView2<f32>,
     transform: impl Fn(f32) -> f32 + Copy,
 ) -> Vec<(usize, Vec<(u32, f32)>)> {
-    let (genes, state) = (state.ncols(), state.to_slice().expect("in standard layout"));
+    let genes = state.ncols();
+    let state = state.to_slice().expect("in standard layout");
     let direction = |cell: &usize| {
         let mut direction: Array1<f32> =
             velocity.row(*cell).iter().map(|value| transform(*value)).collect();
@@ -177,7 +179,8 @@ fn correlate(
         for first in (0..genes).step_by(GENES_AT_ONCE) {
             let last = genes.min(first + GENES_AT_ONCE);
             for ((other, member), sums) in pairs.iter().zip(&mut sums) {
-                let (to, from) = (*other as usize * genes, cells[*member as usize] * genes);
+                let to = *other as usize * genes;
+                let from = cells[*member as usize] * genes;
                 let direction = &directions[*member as usize][first..last];
                 add_sums(
                     sums,
@@ -215,7 +218,9 @@ fn add_sums(
     let (to, to_rest) = to.as_chunks::<LANES>();
     let (from, from_rest) = from.as_chunks::<LANES>();
     let (direction, direction_rest) = direction.as_chunks::<LANES>();
-    let (mut plain, mut squares, mut along) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
+    let mut plain = [0.0; LANES];
+    let mut squares = [0.0; LANES];
+    let mut along = [0.0; LANES];
     for ((to, from), direction) in to.iter().zip(from).zip(direction) {
         for lane in 0..LANES {
             let step = transform(to[lane] - from[lane]);

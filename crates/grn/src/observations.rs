@@ -43,8 +43,9 @@ impl Observations {
         let width = fitted.features().count();
         let cells = thinned(cells, FEWEST_CELLS.max(MOST_VALUES / width));
         let [mut now, mut later] = [(); 2].map(|()| Array2::zeros((cells.len(), width)));
-        let (mut states, mut squares, mut first) =
-            (Moments::new(fitted.data().rna().columns().len()), 0.0, 0);
+        let mut states = Moments::new(fitted.data().rna().columns().len());
+        let mut squares = 0.0;
+        let mut first = 0;
         let work = |inputs: Vec<Array2<f32>>, Snapshot { states, velocities, .. }| {
             (
                 joined(&inputs),

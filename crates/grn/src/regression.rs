@@ -60,7 +60,8 @@ impl<'a> Regression<'a> {
         }
         now *= &weights;
         let predictors = predictors(features, units);
-        let (own, cells) = (now.select(Axis(1), &predictors), now.nrows() as f32);
+        let own = now.select(Axis(1), &predictors);
+        let cells = now.nrows() as f32;
         let ridge = RIDGE + predictors.len() as f32 / cells;
         let precision = inverted(
             &(product(own.t(), own.view()) / cells + Array2::<f32>::eye(predictors.len()) * ridge),
@@ -155,8 +156,8 @@ impl<'a> Regression<'a> {
             .filter(|regulator| self.place(*regulator).is_none())
             .collect();
         let added = if others.is_empty() { Array2::zeros((0, 1)) } else { self.if_added(&others) };
-        let (mut slopes, mut added) =
-            (Array2::zeros((regulators.len(), self.features.count())), added.rows().into_iter());
+        let mut slopes = Array2::zeros((regulators.len(), self.features.count()));
+        let mut added = added.rows().into_iter();
         for (regulator, mut row) in regulators.iter().zip(slopes.rows_mut()) {
             row.assign(
                 &self
@@ -176,7 +177,8 @@ impl<'a> Regression<'a> {
             residuals.zip_mut_with(&self.later, |fitted, later| *fitted = later - *fitted);
             [predictors, residuals]
         });
-        let (own, cells) = (self.now.select(Axis(1), regulators), self.cells() as f32);
+        let own = self.now.select(Axis(1), regulators);
+        let cells = self.cells() as f32;
         let shared = product(own.t(), predictors.view()) / cells;
         let explained = (shared.dot(&self.precision) * shared).sum_axis(Axis(1));
         let left = own.pow2().sum_axis(Axis(0)) + (self.ridge - explained) * cells;

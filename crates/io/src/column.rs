@@ -83,7 +83,8 @@ impl Column {
         if !matches!(self, Self::Text(_) | Self::Categories { .. }) {
             return Ok(self.to_numbers());
         }
-        let (labels, mut first) = (self.to_text(), None);
+        let labels = self.to_text();
+        let mut first = None;
         let time = |label: &String| {
             let text = label.trim().to_lowercase();
             if ["", "na", "nan"].contains(&text.as_str()) {

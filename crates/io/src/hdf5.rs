@@ -122,8 +122,8 @@ impl Hdf5 {
     /// Ranges of the first axis that are worth reading at once. They end where chunks end.
     pub fn blocks(&self, key: &str) -> Result<Vec<Range<usize>>, IoError> {
         let (dataset, shape) = self.dataset(key)?;
-        let (rows, width) =
-            (shape.first().copied().unwrap_or(1), shape.iter().skip(1).product::<usize>());
+        let rows = shape.first().copied().unwrap_or(1);
+        let width = shape.iter().skip(1).product::<usize>();
         let chunk =
             dataset.chunk_dims().and_then(|chunk| chunk.first().copied()).unwrap_or(1).max(1);
         let step = (BLOCK_VALUES / width.max(1)).max(1).next_multiple_of(chunk as usize);

@@ -121,8 +121,8 @@ impl Architecture {
         let mut random = seed.generator();
         let mut parameters = Vec::new();
         for Layer { inputs, parts } in self.layers() {
-            let (outputs, bound) =
-                (parts.iter().map(|(_, n)| n).sum(), (inputs as f32).sqrt().recip());
+            let outputs = parts.iter().map(|(_, n)| n).sum();
+            let bound = (inputs as f32).sqrt().recip();
             for (rows, field_spread) in [(inputs, 0.01), (1, 0.0)] {
                 let draw = |_| match parts[0].0.starts_with(FIELD) {
                     true => field_spread * random.sample::<f32, _>(StandardNormal),
@@ -164,7 +164,8 @@ impl Architecture {
         tensors: &Tensors,
         device: &B::Device,
     ) -> Result<Vec<Rows<B>>, String> {
-        let (mut parameters, mut used) = (Vec::new(), 0);
+        let mut parameters = Vec::new();
+        let mut used = 0;
         for layer in self.layers() {
             for is_bias in [false, true] {
                 let parts = layer.stored(is_bias).map(|(name, shape)| {

@@ -64,7 +64,8 @@ impl Beta {
             return (f64::NAN, [f64::NAN; 2]);
         }
         let Self { alpha: a, beta: b } = self;
-        let (extra_a, extra_b) = (a - prior.alpha, b - prior.beta);
+        let extra_a = a - prior.alpha;
+        let extra_b = b - prior.beta;
         let value = prior.alpha.ln_beta(prior.beta) - a.ln_beta(b)
             + extra_a * a.digamma()
             + extra_b * b.digamma()
@@ -85,10 +86,12 @@ impl Beta {
 fn lower_tail_gradient(a: f64, b: f64, t: f64) -> [f64; 2] {
     let both = (a + b).digamma();
     let mut logarithmic = [t.ln() + both - (a + 1.0).digamma(), (-t).ln_1p() + both - b.digamma()];
-    let (mut term, mut sums) = (1.0, [0.0; 2]);
+    let mut term = 1.0;
+    let mut sums = [0.0; 2];
     for n in (0..MOST_TERMS).map(|n| n as f64).take_while(|_| t > 0.0) {
         sums = [sums[0] + term * logarithmic[0], sums[1] + term * logarithmic[1]];
-        let (above, below) = (a + b + n, a + 1.0 + n);
+        let above = a + b + n;
+        let below = a + 1.0 + n;
         logarithmic =
             [logarithmic[0] + above.recip() - below.recip(), logarithmic[1] + above.recip()];
         term *= t * above / below;

@@ -18,13 +18,16 @@ use crate::{Member, Model, ModelError, Network};
 impl<B: Backend> Differentiable for Model<B> {
     fn factors(&self, member: usize) -> Factors {
         let Member { network, speed, .. } = &self.members[member];
-        let (features, latent) = (self.architecture().features(), self.architecture().latent());
-        let (rows, joint) = (features.iter().sum::<usize>(), latent.iter().sum::<usize>());
+        let features = self.architecture().features();
+        let latent = self.architecture().latent();
+        let rows = features.iter().sum::<usize>();
+        let joint = latent.iter().sum::<usize>();
         let mut factors = Factors {
             regulators: Array2::zeros((rows, 2 * joint)),
             targets: Array2::zeros((rows, joint)),
         };
-        let (mut row, mut column) = (0, 0);
+        let mut row = 0;
+        let mut column = 0;
         for (modality, (features, latent)) in features.iter().zip(latent).enumerate() {
             let weight = |layer| network.layer(modality, layer)[0].clone();
             let place = |first: usize| s![row..row + features, first..first + latent];
@@ -56,7 +59,8 @@ impl<B: Backend> Member<B> {
         let draw = network.posterior(&codes).mean();
         let (by_state, by_time) = encoder_slopes(network, codes);
 
-        let (field, span) = (Linearised::new(network), Span::to(draw.time));
+        let field = Linearised::new(network);
+        let span = Span::to(draw.time);
         let stepping = Stepping::Fixed(self.working.schedule.clone());
         let (end, tangents) = propagate(
             self.working.method.solver(),
@@ -70,10 +74,8 @@ impl<B: Backend> Member<B> {
         let cores = Tensor::cat(vec![tangents, delays], 1).matmul(field.jacobians(end.clone()));
 
         let codes = cores.dims()[1];
-        let (cores, levels) = (
-            host::to_array::<B>(cores.flatten(0, 1)),
-            host::to_array(network.decode_linear(&end).remove(0)),
-        );
+        let cores = host::to_array::<B>(cores.flatten(0, 1));
+        let levels = host::to_array(network.decode_linear(&end).remove(0));
         let cell =
             |(core, levels): (ndarray::ArrayView2<f32>, ndarray::ArrayView1<f32>)| CellJacobian {
                 core: Core::Dense(core.to_owned()),
@@ -85,8 +87,11 @@ impl<B: Backend> Member<B> {
 
 /// The derivatives of the mean z(0) by the state codes, and of the mean t by the time codes.
 fn encoder_slopes<B: Backend>(network: &Network<B>, codes: Vec<Rows<B>>) -> (Tangents<B>, Rows<B>) {
-    let (modalities, joint) = (codes.len(), network.architecture().latent().iter().sum::<usize>());
-    let (mut states, mut times, mut first) = (Vec::new(), Vec::new(), 0);
+    let modalities = codes.len();
+    let joint = network.architecture().latent().iter().sum::<usize>();
+    let mut states = Vec::new();
+    let mut times = Vec::new();
+    let mut first = 0;
     let mut starts = Rows::<B>::zeros([joint, joint], &network.device());
     for (modality, code) in codes.into_iter().enumerate() {
         let [state, time] = halves(code + network.layer(modality, ENCODER)[1].clone());
@@ -129,7 +134,8 @@ impl<'a, B: Backend> Linearised<'a, B> {
 
     /// As `[cells, coordinate, its velocity]`.
     fn jacobians(&self, latent: Rows<B>) -> Tangents<B> {
-        let ([cells, joint], halves) = (latent.dims(), self.units.len());
+        let [cells, joint] = latent.dims();
+        let halves = self.units.len();
         let slopes =
             ops::gelu_slope(self.network.linear(halves, FIELD_HIDDEN, latent)).chunk(halves, 1);
         let half = |(slopes, units): (Rows<B>, &Rows<B>)| {

@@ -103,7 +103,8 @@ impl<B: Backend> Model<B> {
     pub fn check_aligned(&self, data: &Multiome) -> Result<(), ModelError> {
         self.check_modalities(data)?;
         for (index, modality) in data.modalities().iter().enumerate() {
-            let (kind, found) = (modality.kind(), modality.columns().len());
+            let kind = modality.kind();
+            let found = modality.columns().len();
             let expected = self.architecture().features()[index];
             match self.features() {
                 Some(names) if names[index] != modality.features() => {

@@ -79,7 +79,8 @@ impl<B: Backend> Network<B> {
 
     /// These cells' values in each modality.
     pub fn inputs(&self, data: &Multiome, cells: &[usize]) -> Vec<Rows<B>> {
-        let (modalities, device) = (data.modalities().iter(), self.device());
+        let modalities = data.modalities().iter();
+        let device = self.device();
         modalities
             .map(|m| host::upload(m.gather(cells), [cells.len(), m.columns().len()], &device))
             .collect()
@@ -99,7 +100,9 @@ impl<B: Backend> Network<B> {
     }
 
     pub(crate) fn posterior(&self, codes: &[Rows<B>]) -> Posterior<B> {
-        let (mut means, mut spreads, mut times) = (Vec::new(), Vec::new(), Vec::new());
+        let mut means = Vec::new();
+        let mut spreads = Vec::new();
+        let mut times = Vec::new();
         for (modality, code) in codes.iter().enumerate() {
             let [state, time] =
                 halves(ops::gelu(code.clone() + self.layer(modality, ENCODER)[1].clone()));
@@ -148,7 +151,8 @@ impl<B: Backend> Network<B> {
     /// No gene then starts switched off, and the encoders do not start by amplifying noise.
     pub(crate) fn centre_on(&mut self, means: Vec<Vec<f32>>) {
         for (modality, means) in means.into_iter().enumerate() {
-            let (device, first) = (self.device(), 2 * modality * LAYERS_PER_MODALITY);
+            let device = self.device();
+            let first = 2 * modality * LAYERS_PER_MODALITY;
             let [encoder, decoder] = [ENCODER, DECODER].map(|layer| first + 2 * layer);
             let width = means.len();
             self.parameters[decoder + 1] = host::upload(means, [1, width], &device);

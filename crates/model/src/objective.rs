@@ -70,7 +70,8 @@ impl<'a, B: Backend> BatchLoss<'a, B> {
                 .iter()
                 .map(|p| Rows::from_inner(p.clone()).set_require_grad(differentiate));
             let network = Network::new(network.architecture().clone(), leaves.collect());
-            let (offset, posterior) = (index * shard_rows, network.encode(&inputs));
+            let offset = index * shard_rows;
+            let posterior = network.encode(&inputs);
             let draw = draw(&posterior, offset..offset + cells.len());
             let seed = seed.named("terms").numbered(index);
             let mut fractions: Vec<f64> =
@@ -78,8 +79,8 @@ impl<'a, B: Backend> BatchLoss<'a, B> {
             fractions.sort_by(f64::total_cmp);
             fractions.dedup();
             let path = integrator.unchecked_path(&network, draw.clone(), &fractions)?;
-            let (outputs, waypoints) =
-                (network.decode(path.end), fractions.into_iter().zip(path.dense).collect());
+            let outputs = network.decode(path.end);
+            let waypoints = fractions.into_iter().zip(path.dense).collect();
             let data = self.data;
             let pass = Pass {
                 data,

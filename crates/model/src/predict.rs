@@ -110,7 +110,8 @@ impl<B: Backend> Model<B> {
         compute: &'a Compute<B>,
     ) -> Result<impl Iterator<Item = Result<Prediction, ModelError>> + 'a, ModelError> {
         self.check_aligned(data)?;
-        let (cells, rows) = (data.cells(), compute.chunk_rows);
+        let cells = data.cells();
+        let rows = compute.chunk_rows;
         compute.check_memory(0, [rows, data.features()])?;
         let wave = 2 * rows * compute.workers.threads();
         Ok((0..cells).step_by(wave).flat_map(move |first| {
@@ -209,7 +210,8 @@ impl<B: Backend> Member<B> {
         };
         let mut estimates = estimates.into_iter();
         let mut next = || estimates.next().expect("one for each listed output");
-        let (latent, latent_velocity) = (next(), next());
+        let latent = next();
+        let latent_velocity = next();
         let (states, velocities) = data.modalities().iter().map(|_| (next(), next())).unzip();
         Ok(Prediction {
             time: Estimate {

@@ -160,8 +160,8 @@ impl<B: Backend> Loss<B> {
         weights: AnchoredWeights,
     ) -> Result<Self, ModelError> {
         DataError::check_length("the list of anchors", anchors.times().len(), data.cells())?;
-        let (mut loss, targets) =
-            (Self::reconstruction(data, labels)?, Targets::new(anchors.clone()));
+        let mut loss = Self::reconstruction(data, labels)?;
+        let targets = Targets::new(anchors.clone());
         for (index, modality) in data.modalities().iter().enumerate() {
             DataError::check_length(
                 "a row of the anchors",

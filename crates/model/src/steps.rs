@@ -95,19 +95,21 @@ impl<B: Backend> Integrator<B> {
         network: &Network<B>,
         draw: Draw<B>,
     ) -> Result<Rows<B>, OdeError> {
-        let (times, device) = (host::download(draw.time), draw.start.device());
+        let times = host::download(draw.time);
+        let device = draw.start.device();
         if !times.iter().all(|time| time.is_finite()) {
             return Err(OdeError::BlowUp { position: 0.0 });
         }
         let mut latest: Vec<usize> = (0..times.len()).collect();
         latest.sort_by(|a, b| times[*b].total_cmp(&times[*a]));
-        let (mut moving, mut done) = (host::select_rows(draw.start, &latest), Vec::new());
+        let mut moving = host::select_rows(draw.start, &latest);
+        let mut done = Vec::new();
         let one_step = Self::uniform(self.method.clone(), 1);
         let mut from = 0.0;
         for to in self.schedule.ends().iter().map(|to| *to as f32) {
             let unfinished = latest.partition_point(|cell| times[*cell] > from);
-            let (before, rows) =
-                (moving.dims()[0], unfinished.next_multiple_of(STRIDE_ROWS).min(times.len()));
+            let before = moving.dims()[0];
+            let rows = unfinished.next_multiple_of(STRIDE_ROWS).min(times.len());
             if rows == 0 {
                 break;
             } else if rows < before {
@@ -133,7 +135,8 @@ impl<B: Backend> Integrator<B> {
         draw: Draw<B>,
         fractions: &[f64],
     ) -> Result<Solution<B>, OdeError> {
-        let (stepping, span) = (Stepping::Fixed(self.schedule.clone()), Span::to(draw.time));
+        let stepping = Stepping::Fixed(self.schedule.clone());
+        let span = Span::to(draw.time);
         solve_dense(self.method.solver(), &stepping, network, draw.start, &span, fractions)
     }
 
@@ -144,7 +147,8 @@ impl<B: Backend> Integrator<B> {
         draw: Draw<Autodiff<B>>,
         fractions: &[f64],
     ) -> Result<Solution<Autodiff<B>>, OdeError> {
-        let (stepping, span) = (Stepping::Fixed(self.schedule.clone()), Span::to(draw.time));
+        let stepping = Stepping::Fixed(self.schedule.clone());
+        let span = Span::to(draw.time);
         solve_unchecked(
             self.method.tracked_solver(),
             &stepping,
@@ -228,7 +232,8 @@ impl<B: Backend> Integrator<B> {
     ) -> Result<(Self, Rows<B>), OdeError> {
         let tolerance =
             Tolerance { max_steps: MOST_ATTEMPTS, first_step: 1.0, ..Tolerance::new(tolerance) };
-        let (stepping, span) = (Stepping::Adaptive(tolerance), Span::to(draw.time.clone()));
+        let stepping = Stepping::Adaptive(tolerance);
+        let span = Span::to(draw.time.clone());
         let solution = solve(method.solver(), &stepping, network, draw.start.clone(), &span)?;
         Ok((Self { method: method.clone(), schedule: solution.schedule }, solution.end))
     }

@@ -232,12 +232,13 @@ impl<'a, B: Backend> Training<'a, B> {
     pub fn best_model(&self) -> Result<Model<B>, ModelError> {
         let mut model = self.best_as_trained();
         let BatchLoss { data, compute, .. } = self.objective.batch_loss;
-        let (probes, seed) = (probes(data), Seed(self.plan.schedule.seed).named("probe"));
+        let probes = probes(data);
+        let seed = Seed(self.plan.schedule.seed).named("probe");
         let method = &self.objective.method;
         let finish = |member: &mut Member<B>| {
             let posterior = member.network.encode(&member.network.inputs(data, &probes));
-            let (mean, sample) =
-                (posterior.mean(), posterior.sample(&mut generators(seed, 0..probes.len())));
+            let mean = posterior.mean();
+            let sample = posterior.sample(&mut generators(seed, 0..probes.len()));
             let both = |mean, sample| Rows::cat(vec![mean, sample], 0);
             let draw =
                 Draw { start: both(mean.start, sample.start), time: both(mean.time, sample.time) };

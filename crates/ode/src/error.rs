@@ -52,6 +52,7 @@ pub(crate) fn check_shape<const D: usize>(
     if found == expected {
         return Ok(());
     }
-    let (found, expected) = (found.to_vec(), expected.to_vec());
+    let found = found.to_vec();
+    let expected = expected.to_vec();
     Err(OdeError::Shape { what, found, expected })
 }

@@ -112,8 +112,10 @@ pub fn solve_unchecked<B: Backend>(
     let problem = Problem { field, span, evaluations: 0.into() };
     let mut slope = problem.slope(0.0, start.clone());
     check_shape("the field's value", slope.dims(), start.dims())?;
-    let (mut state, mut from) = (start, 0.0);
-    let (mut ends, mut dense) = (Vec::new(), Vec::new());
+    let mut state = start;
+    let mut from = 0.0;
+    let mut ends = Vec::new();
+    let mut dense = Vec::new();
 
     while from < 1.0 {
         let to = match &mut controller {
@@ -203,7 +205,8 @@ fn hermite<B: Backend>(
     advance: &Advance<B>,
     fraction: f64,
 ) -> Rows<B> {
-    let (done, left) = (fraction, 1.0 - fraction);
+    let done = fraction;
+    let left = 1.0 - fraction;
     let change =
         (advance.state.clone() - state.clone()).mul_scalar(done * done * (1.0 + 2.0 * left));
     let end_slope = step.end_slope(advance);

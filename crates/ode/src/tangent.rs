@@ -55,7 +55,8 @@ pub fn propagate<B: Backend>(
     (start, start_tangents): (Rows<B>, Tangents<B>),
     (span, end_time_tangents): (&Span<B>, Option<Rows<B>>),
 ) -> Result<(Rows<B>, Tangents<B>), OdeError> {
-    let ([rows, columns], directions) = (start.dims(), start_tangents.dims()[1]);
+    let [rows, columns] = start.dims();
+    let directions = start_tangents.dims()[1];
     check_shape("the start's tangents", start_tangents.dims(), [rows, directions, columns])?;
     let join = |(state, tangents): (Rows<B>, Tangents<B>)| {
         Rows::cat(vec![state, tangents.flatten(1, 2)], 1)

@@ -175,7 +175,8 @@ fn adjoint_and_backpropagation_agree_with_each_other_and_with_differences() {
         let gradients = solution.end.square().sum().backward();
         let backpropagated = inputs.map(|input| input.grad(&gradients).unwrap());
 
-        let (span, ends) = (Span::between(0.1, ends()), (end.clone(), end.clone() * 2.0));
+        let span = Span::between(0.1, ends());
+        let ends = (end.clone(), end.clone() * 2.0);
         let found =
             adjoint(solvers()[index], &stepping, neural, &neural_inputs()[2..], &span, ends)
                 .unwrap();
@@ -216,8 +217,10 @@ impl TangentField<B> for Logistic {
 #[test]
 fn tangents_are_the_analytic_derivatives_by_start_and_end_time() {
     let start = ends().zeros_like() + 0.2;
-    let (by_start, by_time) = (matrix([[1.0, 0.0]; 3]), matrix([[0.0, 1.0]; 3]));
-    let (start, span) = ((start, by_start.unsqueeze_dim(2)), Span::to(ends()));
+    let by_start = matrix([[1.0, 0.0]; 3]);
+    let by_time = matrix([[0.0, 1.0]; 3]);
+    let start = (start, by_start.unsqueeze_dim(2));
+    let span = Span::to(ends());
     let (end, tangents) =
         propagate(&DOPRI5, &Stepping::adaptive(1e-10), &Logistic, start, (&span, Some(by_time)))
             .unwrap();
@@ -234,7 +237,8 @@ fn failures_are_errors() {
         let field = |_: Time<B>, z: Rows<B>| z.square();
         solve_dense(&TSIT5, stepping, &field, matrix([[1.0]]), &Span::to(end), at).unwrap_err()
     };
-    let (adaptive, two) = (Stepping::adaptive(1e-6), || matrix([[2.0]]));
+    let adaptive = Stepping::adaptive(1e-6);
+    let two = || matrix([[2.0]]);
     let OdeError::BlowUp { position } = pole(&adaptive, two(), &[]) else { panic!("no blow-up") };
     assert_abs_diff_eq!(position, 0.5, epsilon = 1e-3);
     assert_matches!(pole(&Stepping::uniform(20), two(), &[]), OdeError::BlowUp { .. });

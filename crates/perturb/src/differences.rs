@@ -87,8 +87,8 @@ fn scale(profile: &Profile, reference: &Profile) -> f64 {
 fn estimates(profile: &Profile, group: usize, scale: f64) -> Vec<Estimate> {
     let velocity = &profile.groups[group].1.velocity;
     let spread: f32 = profile.features.of_kind(Kind::Rna).map(|gene| profile.spread[gene]).sum();
-    let (rate, cells) =
-        (squared_speed(profile, group) / f64::from(spread).max(1e-12), velocity.count as f64);
+    let rate = squared_speed(profile, group) / f64::from(spread).max(1e-12);
+    let cells = velocity.count as f64;
     let estimate = |feature: usize| {
         let of_fit = SLOPE_ERRORS.powi(2) * f64::from(profile.noise[feature]) * rate
             + RELATIVE_ERROR.powi(2) * velocity.mean_square(feature);

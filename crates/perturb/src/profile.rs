@@ -81,7 +81,8 @@ impl Profile {
         let width = fitted.features().count();
         let [mut states, mut residuals] = [width; 2].map(Moments::new);
         let work = |inputs: Vec<Array2<f32>>, snapshot: Snapshot| {
-            let (inputs, states) = (joined(&inputs), joined(&snapshot.states));
+            let inputs = joined(&inputs);
+            let states = joined(&snapshot.states);
             [&inputs - &states, states, joined(&snapshot.velocities), inputs]
                 .map(|rows| Moments::of(rows.view()))
         };

@@ -184,8 +184,8 @@ impl<'a> Screen<'a> {
             self.moved(&baseline, perturbation)
                 .into_iter()
                 .for_each(|(row, shifts)| moved[row].1 = shifts);
-            let (mut after, before) =
-                (self.edited(&baseline, perturbation, &moved)?, baseline.snapshots.remove(0));
+            let mut after = self.edited(&baseline, perturbation, &moved)?;
+            let before = baseline.snapshots.remove(0);
             let arrays = after.states.iter_mut().chain(&mut after.velocities);
             arrays
                 .zip(before.states.iter().chain(&before.velocities))
@@ -252,7 +252,8 @@ impl<'a> Screen<'a> {
         perturbation: &Perturbation,
         moved: &[Moved],
     ) -> Result<Snapshot, DynamicsError> {
-        let (mut mean, mut count) = (None::<Snapshot>, 0.0);
+        let mut mean = None::<Snapshot>;
+        let mut count = 0.0;
         for (member, (codes, encoders)) in baseline.codes.iter().zip(&self.encoders).enumerate() {
             let rows = |codes: &Array2<f32>| {
                 let mut rows = Array2::zeros((moved.len(), codes.ncols()));
@@ -300,8 +301,8 @@ impl<'a> Screen<'a> {
             let rows: Vec<usize> = moved.iter().map(|(row, _)| *row).collect();
             let before: Vec<_> =
                 baseline.inputs.iter().map(|input| input.select(Axis(0), &rows)).collect();
-            let (mut after, edited): (_, Vec<usize>) =
-                (before.clone(), perturbation.edits.iter().map(|edit| edit.feature).collect());
+            let mut after = before.clone();
+            let edited: Vec<usize> = perturbation.edits.iter().map(|edit| edit.feature).collect();
             perturbation.apply(&mut after);
             let changes = response.change(&before, &after, &edited)?;
             for (at, change) in changes
@@ -329,12 +330,13 @@ impl<'a> Screen<'a> {
         perturbation: &Perturbation,
         moved: &[Moved],
     ) -> Result<Effects, DynamicsError> {
-        let (after, mut effects) =
-            (self.edited(baseline, perturbation, moved)?, self.nothing(perturbation));
+        let after = self.edited(baseline, perturbation, moved)?;
+        let mut effects = self.nothing(perturbation);
         let states = effects.states.as_slice_mut().expect("a new array");
         for (at, (row, shifts)) in moved.iter().enumerate() {
-            let (before, row, mut first) =
-                (&baseline.snapshots[row / self.size()], row % self.size(), 0);
+            let before = &baseline.snapshots[row / self.size()];
+            let row = row % self.size();
+            let mut first = 0;
             for modality in 0..after.states.len() {
                 let [new, old] = [(&after, at), (before, row)].map(|(snapshot, row)| {
                     [&snapshot.velocities, &snapshot.states]

@@ -91,7 +91,8 @@ impl PTables {
 pub fn adjusted(p: &[f64]) -> Vec<f64> {
     let mut order: Vec<(f64, usize)> = p.iter().map(|p| p.min(1.0)).zip(0..).collect();
     order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut adjusted, mut lowest) = (vec![1.0; p.len()], 1.0_f64);
+    let mut adjusted = vec![1.0; p.len()];
+    let mut lowest = 1.0_f64;
     for (rank, (value, index)) in order.into_iter().enumerate().rev() {
         lowest = lowest.min(value * p.len() as f64 / (rank + 1) as f64);
         adjusted[index] = lowest;

@@ -27,7 +27,8 @@ pub struct Deviations {
 ///
 /// Peaks without fragments or without a GC share are left out.
 pub fn chromvar(counts: &Csr, matches: &Csr, gc: &[f32], seed: Seed) -> Deviations {
-    let ([cells, peaks], motifs) = (counts.shape(), matches.shape()[1]);
+    let [cells, peaks] = counts.shape();
+    let motifs = matches.shape()[1];
     assert_eq!((matches.shape()[0], gc.len()), (peaks, peaks));
     let totals = counts.column_sums(f64::from);
     let used: Vec<usize> =
@@ -54,12 +55,14 @@ pub fn chromvar(counts: &Csr, matches: &Csr, gc: &[f32], seed: Seed) -> Deviatio
         })
         .collect();
 
-    let (mut deviations, mut z) = (Array2::zeros((cells, motifs)), Array2::zeros((cells, motifs)));
+    let mut deviations = Array2::zeros((cells, motifs));
+    let mut z = Array2::zeros((cells, motifs));
     let blocks =
         deviations.axis_chunks_iter_mut(Axis(0), LANES).zip(z.axis_chunks_iter_mut(Axis(0), LANES));
     blocks.collect::<Vec<_>>().into_par_iter().enumerate().for_each(
         |(block, (mut deviations, mut z))| {
-            let (mut dense, mut depths) = (vec![[0.0; LANES]; peaks], [0.0; LANES]);
+            let mut dense = vec![[0.0; LANES]; peaks];
+            let mut depths = [0.0; LANES];
             for (lane, cell) in (block * LANES..cells).take(LANES).enumerate() {
                 counts.row(cell).for_each(|(peak, count)| dense[peak][lane] = count);
             }
@@ -107,7 +110,8 @@ fn backgrounds(traits: &[[f64; 2]], seed: Seed) -> Vec<Vec<usize>> {
     let covariance = |a: usize, b: usize| {
         let mean =
             |axis: usize| traits.iter().map(|point| point[axis]).sum::<f64>() / traits.len() as f64;
-        let (mean_a, mean_b) = (mean(a), mean(b));
+        let mean_a = mean(a);
+        let mean_b = mean(b);
         traits.iter().map(|point| (point[a] - mean_a) * (point[b] - mean_b)).sum::<f64>()
             / (traits.len() as f64 - 1.0)
     };
@@ -131,7 +135,8 @@ fn backgrounds(traits: &[[f64; 2]], seed: Seed) -> Vec<Vec<usize>> {
             .or_default()
             .push(peak);
     }
-    let (members, mut random): (Vec<_>, _) = (nodes.values().collect(), seed.generator());
+    let members: Vec<_> = nodes.values().collect();
+    let mut random = seed.generator();
     let mut sets = vec![vec![0; traits.len()]; BACKGROUNDS];
     for (node, peaks) in &nodes {
         let square = |other: &[usize; 2]| {

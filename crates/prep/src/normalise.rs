@@ -29,12 +29,14 @@ pub fn log_normalise(counts: &mut Csr, totals: &[f32], target: f32) {
 ///
 /// Components that follow sequencing depth are left out, and each cell has length one.
 pub fn lsi(peaks: &Csr) -> Array2<f32> {
-    let (depths, totals) = (peaks.row_sums(), peaks.column_sums(f64::from));
+    let depths = peaks.row_sums();
+    let totals = peaks.column_sums(f64::from);
     let mut common: Vec<usize> = (0..totals.len()).collect();
     common.sort_by(|a, b| totals[*b].total_cmp(&totals[*a]));
     common.truncate(LSI_PEAKS);
     common.sort_unstable();
-    let (mut weighted, cells) = (peaks.select_columns(&common), depths.len() as f32);
+    let mut weighted = peaks.select_columns(&common);
+    let cells = depths.len() as f32;
     weighted.update(|cell, peak, count| {
         (1e4 * count / depths[cell] * cells / totals[common[peak]] as f32).ln_1p()
     });

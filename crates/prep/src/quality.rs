@@ -40,10 +40,12 @@ impl Thresholds {
         let is_mito = |name: &String| {
             ["mt-", "mt:"].iter().any(|prefix| name.to_lowercase().starts_with(prefix))
         };
-        let (mito, mut totals): (Vec<_>, _) =
-            (genes.iter().map(is_mito).collect(), counts.row_sums());
+        let mito: Vec<_> = genes.iter().map(is_mito).collect();
+        let mut totals = counts.row_sums();
         let has_mito = mito.contains(&true);
-        let (mut kept, mut failed, mut detected) = (Vec::new(), [0; 4], Vec::new());
+        let mut kept = Vec::new();
+        let mut failed = [0; 4];
+        let mut detected = Vec::new();
         for (cell, total) in totals.iter().enumerate() {
             let genes = counts.row(cell).filter(|(_, count)| *count > 0.0).count();
             let in_mito: f32 =
@@ -58,8 +60,8 @@ impl Thresholds {
             kept.extend((fails == [false; 4]).then_some(cell));
             detected.push(genes as f32);
         }
-        let (Self { min_genes, min_counts, max_counts, max_mito }, [few_genes, few, many, mito]) =
-            (self, failed);
+        let Self { min_genes, min_counts, max_counts, max_mito } = self;
+        let [few_genes, few, many, mito] = failed;
         let mito = if has_mito {
             format!("{mito} have {max_mito}% or more mitochondrial counts")
         } else {
@@ -69,8 +71,8 @@ impl Thresholds {
             "{few_genes} have under {min_genes} genes, {few} under {min_counts} counts, {many} over {max_counts} counts, and {mito}"
         );
         if 2 * kept.len() < totals.len() {
-            let (median_counts, median_genes) =
-                (percentile(&mut totals, 50.0), percentile(&mut detected, 50.0));
+            let median_counts = percentile(&mut totals, 50.0);
+            let median_genes = percentile(&mut detected, 50.0);
             return Err(PrepError::MostCellsFail {
                 kept: kept.len(),
                 cells: totals.len(),

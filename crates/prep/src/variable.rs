@@ -7,9 +7,10 @@ const BINS: usize = 20;
 ///
 /// As after scanpy's gene filter, genes that no cell expresses play no part.
 pub fn variable_genes(samples: &[&Csr], count: usize) -> Vec<bool> {
-    let (cells, genes) =
-        (samples.iter().map(|sample| sample.shape()[0] as f64).sum::<f64>(), samples[0].shape()[1]);
-    let (mut sums, mut squares) = (vec![0.0; genes], vec![0.0; genes]);
+    let cells = samples.iter().map(|sample| sample.shape()[0] as f64).sum::<f64>();
+    let genes = samples[0].shape()[1];
+    let mut sums = vec![0.0; genes];
+    let mut squares = vec![0.0; genes];
     for (_, genes, values) in samples.iter().map(|sample| sample.parts()) {
         for (gene, value) in genes.iter().zip(values) {
             let value = f64::from(value.exp_m1());
@@ -34,7 +35,8 @@ pub fn variable_genes(samples: &[&Csr], count: usize) -> Vec<bool> {
     }
     let mut scores = vec![f64::NAN; genes];
     for bin in bins {
-        let (size, dispersions) = (bin.len() as f64, || bin.iter().map(|gene| dispersion(*gene)));
+        let size = bin.len() as f64;
+        let dispersions = || bin.iter().map(|gene| dispersion(*gene));
         let mean = dispersions().sum::<f64>() / size;
         let spread =
             (dispersions().map(|value| (value - mean).powi(2)).sum::<f64>() / (size - 1.0)).sqrt();

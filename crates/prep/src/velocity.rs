@@ -53,7 +53,8 @@ impl Splicing {
     /// Whether each gene has at least ten counts in the cells that have both of its forms.
     pub fn has_shared_counts(&self) -> Vec<bool> {
         let [cells, genes] = self.spliced.shape();
-        let (mut shared, mut row) = (vec![0.0; genes], vec![0.0; genes]);
+        let mut shared = vec![0.0; genes];
+        let mut row = vec![0.0; genes];
         for cell in 0..cells {
             self.spliced.row(cell).for_each(|(gene, count)| row[gene] = count);
             for (gene, count) in
@@ -74,7 +75,8 @@ impl Splicing {
         model: VelocityModel,
     ) -> Result<Vec<Kinetics>, PrepError> {
         let fit_strip = |(strip, eligible): (usize, &[bool])| {
-            let (genes, mut fits) = (strip * STRIP..strip * STRIP + eligible.len(), Vec::new());
+            let genes = strip * STRIP..strip * STRIP + eligible.len();
+            let mut fits = Vec::new();
             let strip = Self {
                 spliced: self.spliced.column_range(genes.clone()),
                 unspliced: self.unspliced.column_range(genes),
@@ -123,7 +125,8 @@ impl Splicing {
                     &values,
                     #[inline(always)]
                     |[s, u]| {
-                        let (mut ss, mut us) = (*s, *u);
+                        let mut ss = *s;
+                        let mut us = *u;
                         for lane in 0..LANES {
                             ss[lane] *= s[lane];
                             us[lane] *= s[lane];
@@ -141,7 +144,8 @@ impl Splicing {
 
 fn fit(moments: &[[f32; 4]], model: VelocityModel) -> Kinetics {
     let largest = |part: usize| moments.iter().fold(0.0, |most: f32, cell| most.max(cell[part]));
-    let (most_spliced, most_unspliced) = (largest(0), largest(1));
+    let most_spliced = largest(0);
+    let most_unspliced = largest(1);
     let top = |values: Vec<f32>| {
         let least = percentile(&mut values.clone(), EXTREME_PERCENTILE);
         values.into_iter().map(move |value| value >= least)
@@ -166,8 +170,8 @@ fn fit(moments: &[[f32; 4]], model: VelocityModel) -> Kinetics {
         top(first().map(|(s, _)| s).collect()).zip(extreme).map(|(high, extreme)| high || extreme);
     let steady = Line::through(first().zip(high).filter_map(|(pair, high)| high.then_some(pair)));
     let second = Line::through(moments.iter().map(|[s, u, ss, us]| (2.0 * ss - s, 2.0 * us + u)));
-    let (first_noise, second_noise) =
-        (all.residual_variance(gamma), second.residual_variance(second.slope()));
+    let first_noise = all.residual_variance(gamma);
+    let second_noise = second.residual_variance(second.slope());
     let joint = (steady.xy / first_noise + second.xy / second_noise)
         / (steady.xx / first_noise + second.xx / second_noise);
     Kinetics { gamma: if joint.is_finite() { joint } else { gamma } as f32, r2, is_velocity_gene }

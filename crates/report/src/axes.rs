@@ -25,10 +25,8 @@ impl Frame {
     pub fn around(corner: Point, size: Point, points: impl Iterator<Item = Point> + Clone) -> Self {
         let limits = [0, 1].map(|axis| {
             let values = points.clone().map(|point| point[axis]).filter(|value| value.is_finite());
-            let (low, high) = (
-                values.clone().reduce(f32::min).unwrap_or(0.0),
-                values.reduce(f32::max).unwrap_or(1.0),
-            );
+            let low = values.clone().reduce(f32::min).unwrap_or(0.0);
+            let high = values.reduce(f32::max).unwrap_or(1.0);
             let margin = if high - low > 1e-3 * high.abs() {
                 0.04 * (high - low)
             } else {
@@ -58,7 +56,8 @@ impl Frame {
     }
 
     pub fn draw_axes(&self, figure: &mut Figure, [x_label, y_label]: [&str; 2]) {
-        let ([left, top], [width, height]) = (self.corner, self.size);
+        let [left, top] = self.corner;
+        let [width, height] = self.size;
         let bottom = top + height;
         figure.line(&[[left, top], [left, bottom], [left + width, bottom]], INK, 1.0);
         for (axis, [low, high]) in self.limits.into_iter().enumerate() {

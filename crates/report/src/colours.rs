@@ -64,7 +64,8 @@ impl Scale {
         if value.is_nan() {
             return FAINT;
         }
-        let ([low, high], steps) = (self.limits, (SHADES - 1) as f32);
+        let [low, high] = self.limits;
+        let steps = (SHADES - 1) as f32;
         let place = (((value - low) / (high - low)).clamp(0.0, 1.0) * steps).round() / steps
             * (self.stops.len() - 1) as f32;
         let first = (place as usize).min(self.stops.len() - 2);

@@ -44,8 +44,8 @@ pub fn curves(title: &str, x_label: &str, panels: &[Panel], columns: usize) -> F
             legend.push((series.name.clone(), palette(legend.len())));
         }
     }
-    let (columns, step) =
-        (columns.min(panels.len()).max(1), [PANEL[0] + LEFT, PANEL[1] + LINE + BELOW + 8.0]);
+    let columns = columns.min(panels.len()).max(1);
+    let step = [PANEL[0] + LEFT, PANEL[1] + LINE + BELOW + 8.0];
     let size = [columns as f32 * step[0] + 20.0, panels.len().div_ceil(columns) as f32 * step[1]];
     let mut figure =
         Figure::new(title, [size[0] + legend_width(&legend, size[1] - LINE), TOP + size[1]]);

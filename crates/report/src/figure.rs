@@ -78,7 +78,8 @@ impl Figure {
 
     /// As an SVG document, which can also stand within HTML.
     pub fn svg(&self) -> String {
-        let ([width, height], title) = (self.size, escaped(&self.title));
+        let [width, height] = self.size;
+        let title = escaped(&self.title);
         let style = format!(
             r#"font-family="DejaVu Sans, Verdana, Arial, sans-serif" font-size="{FONT}" fill="{INK}" stroke-linecap="round" stroke-linejoin="round""#
         );
@@ -116,8 +117,8 @@ impl Figure {
 
     /// The text is centred on `y`.
     pub(crate) fn text(&mut self, [x, y]: Point, anchor: Anchor, text: &str) {
-        let (anchor, text) =
-            (["start", "middle", "end"][anchor as usize], escaped(&shortened(text, LONGEST_LABEL)));
+        let anchor = ["start", "middle", "end"][anchor as usize];
+        let text = escaped(&shortened(text, LONGEST_LABEL));
         _ = write!(
             self.body,
             r#"<text x="{x:.1}" y="{:.1}" text-anchor="{anchor}">{text}</text>"#,

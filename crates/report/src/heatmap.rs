@@ -28,19 +28,22 @@ impl Heatmap<'_> {
             .iter()
             .for_each(|entry| legend.extend((!legend.contains(entry)).then(|| entry.clone())));
         let left = 18.0 + self.rows.iter().map(|row| text_width(row)).fold(0.0, f32::max);
-        let (tile, height) = (WIDTH / self.values.ncols() as f32, ROW * self.rows.len() as f32);
-        let (right, beside) = (left + WIDTH + 14.0, LINE * legend.len() as f32);
+        let tile = WIDTH / self.values.ncols() as f32;
+        let height = ROW * self.rows.len() as f32;
+        let right = left + WIDTH + 14.0;
+        let beside = LINE * legend.len() as f32;
         let size = [
             right + COLOUR_BAR.max(legend_width(&legend, beside + 1.0)),
             TOP + (height + 46.0).max(beside + 200.0),
         ];
-        let (mut figure, scale) =
-            (Figure::new(title, size), Scale::of(self.values.iter().copied()));
+        let mut figure = Figure::new(title, size);
+        let scale = Scale::of(self.values.iter().copied());
         for (point, (_, colour)) in self.types.iter().enumerate() {
             figure.tile([left + point as f32 * tile, TOP], [tile, 10.0], *colour);
         }
         for (index, (name, values)) in self.rows.iter().zip(self.values.rows()).enumerate() {
-            let (top, mut start) = (TOP + 14.0 + index as f32 * ROW, left);
+            let top = TOP + 14.0 + index as f32 * ROW;
+            let mut start = left;
             figure.text([left - 6.0, top + ROW / 2.0], Anchor::End, name);
             for run in values
                 .iter()

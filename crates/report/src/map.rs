@@ -46,11 +46,12 @@ fn points(rows: ArrayView2<f32>) -> Vec<Point> {
 impl Map<'_> {
     /// Draws it.
     pub fn figure(&self, title: &str) -> Figure {
-        let (places, corner) = (points(self.places), [12.0, TOP]);
+        let places = points(self.places);
+        let corner = [12.0, TOP];
         let frame = Frame::around(corner, [SIDE; 2], places.iter().copied()).undistorted();
         let places: Vec<Point> = places.into_iter().map(|place| frame.place(place)).collect();
-        let (size, beside) =
-            (|legend: f32| [SIDE + 20.0 + legend, TOP + SIDE + 10.0], [SIDE + 20.0, TOP + 10.0]);
+        let size = |legend: f32| [SIDE + 20.0 + legend, TOP + SIDE + 10.0];
+        let beside = [SIDE + 20.0, TOP + 10.0];
         let (mut figure, colours): (_, Vec<Colour>) = match self.colouring {
             Colouring::Groups(codes, legend) => {
                 let mut figure = Figure::new(title, size(legend_width(legend, SIDE - 10.0)));
@@ -58,15 +59,15 @@ impl Map<'_> {
                 (figure, codes.iter().map(|code| legend[*code].1).collect())
             }
             Colouring::Values(values, label) => {
-                let (mut figure, scale) =
-                    (Figure::new(title, size(COLOUR_BAR)), Scale::of(values.iter().copied()));
+                let mut figure = Figure::new(title, size(COLOUR_BAR));
+                let scale = Scale::of(values.iter().copied());
                 figure.colour_bar([beside[0], TOP + 100.0], &scale, label);
                 (figure, values.iter().map(|value| scale.colour(*value)).collect())
             }
         };
 
-        let (mut layers, step) =
-            (BTreeMap::<_, Vec<Point>>::new(), places.len().div_ceil(MOST_DOTS).max(1));
+        let mut layers = BTreeMap::<_, Vec<Point>>::new();
+        let step = places.len().div_ceil(MOST_DOTS).max(1);
         for (index, (place, colour)) in places.iter().zip(colours).step_by(step).enumerate() {
             layers.entry((index % ROUNDS, colour)).or_default().push(*place);
         }

@@ -19,7 +19,8 @@ pub fn network(title: &str, edges: &[(String, String, f32)]) -> Figure {
     let [left, right] = nodes
         .each_ref()
         .map(|names| 26.0 + names.iter().map(|name| text_width(name)).fold(0.0, f32::max));
-    let (height, span) = (LINE * nodes[0].len().max(nodes[1].len()) as f32, 240.0);
+    let height = LINE * nodes[0].len().max(nodes[1].len()) as f32;
+    let span = 240.0;
     let mut figure = Figure::new(title, [left + span + right, TOP + height + 3.0 * LINE]);
     let place = |side: usize, name: &str| -> Point {
         let row = nodes[side].iter().position(|node| *node == name).unwrap_or(0);
@@ -28,9 +29,11 @@ pub fn network(title: &str, edges: &[(String, String, f32)]) -> Figure {
     let strongest =
         edges.iter().fold(f32::MIN_POSITIVE, |most, (.., strength)| strength.abs().max(most));
     for (from, to, strength) in edges {
-        let ([x, y], [end, level], width) =
-            (place(0, from), place(1, to), 0.6 + 2.2 * strength.abs() / strongest);
-        let (end, colour) = (end - 7.0, if *strength > 0.0 { VERMILION } else { BLUE });
+        let [x, y] = place(0, from);
+        let [end, level] = place(1, to);
+        let width = 0.6 + 2.2 * strength.abs() / strongest;
+        let end = end - 7.0;
+        let colour = if *strength > 0.0 { VERMILION } else { BLUE };
         let point = |step: u8| {
             [
                 x + (end - 6.0 - x) * f32::from(step) / 24.0,

@@ -64,8 +64,10 @@ impl Page {
             .enumerate()
             .map(|(index, name)| format!(r##"<a href="#s{index}">{name}</a>"##))
             .collect();
-        let (title, body, style, script) =
-            (escaped(title), &self.body, include_str!("page.css"), include_str!("page.js"));
+        let title = escaped(title);
+        let body = &self.body;
+        let style = include_str!("page.css");
+        let script = include_str!("page.js");
         format!(
             "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">{GENERATOR}<meta name=\"viewport\" content=\"width=device-width\">\n\
              <title>{title}</title><style>{style}</style>\n<h1>{title}</h1><nav>{links}</nav>\n{body}<script>{script}</script></html>\n"

@@ -19,11 +19,10 @@ pub struct Mark {
 
 /// The first ten marks are labelled, where there is room. `chosen` says what it means to stand out.
 pub fn scatter(title: &str, labels: [&str; 2], marks: &[Mark], chosen: &str) -> Figure {
-    let (corner, right) = ([LEFT + 6.0, TOP + 22.0], LEFT + SIZE[0] + 70.0);
-    let (mut figure, frame) = (
-        Figure::new(title, [right, corner[1] + SIZE[1] + BELOW + 4.0]),
-        Frame::around(corner, SIZE, marks.iter().map(|mark| mark.place)),
-    );
+    let corner = [LEFT + 6.0, TOP + 22.0];
+    let right = LEFT + SIZE[0] + 70.0;
+    let mut figure = Figure::new(title, [right, corner[1] + SIZE[1] + BELOW + 4.0]);
+    let frame = Frame::around(corner, SIZE, marks.iter().map(|mark| mark.place));
     frame.draw_axes(&mut figure, labels);
     for (is_chosen, colour) in [(false, Colour(0x888888)), (true, VERMILION)] {
         figure.dots(
@@ -46,8 +45,8 @@ pub fn scatter(title: &str, labels: [&str; 2], marks: &[Mark], chosen: &str) -> 
         .take(MOST_LABELS)
         .filter(|mark| mark.place.iter().all(|value| value.is_finite()))
     {
-        let (place, half) =
-            (frame.place(mark.place), [text_width(&mark.name) / 2.0 + 1.0, FONT / 2.0 + 2.0]);
+        let place = frame.place(mark.place);
+        let half = [text_width(&mark.name) / 2.0 + 1.0, FONT / 2.0 + 2.0];
         let directions = [
             [1.0, 0.0],
             [-1.0, 0.0],

@@ -65,7 +65,8 @@ pub(crate) fn streamlines(
 
     let size = (NODES - 1) as f32 / SQUARES as f32;
     let square = |point: &Point| point.map(|value| ((value / size) as usize).min(SQUARES - 1));
-    let (mut taken, mut lines) = (Array2::from_elem((SQUARES, SQUARES), false), Vec::new());
+    let mut taken = Array2::from_elem((SQUARES, SQUARES), false);
+    let mut lines = Vec::new();
     // A stride without a common factor visits every square, in a scattered order.
     for seed in (0..SQUARES * SQUARES).map(|index| index * 373 % (SQUARES * SQUARES)) {
         let start = [seed / SQUARES, seed % SQUARES].map(|index| (index as f32 + 0.5) * size);
@@ -74,7 +75,8 @@ pub(crate) fn streamlines(
                 [0, 1].map(|axis| from[axis] + sign * length * direction[axis])
             };
             let next = |here: &Point| {
-                let (first, second) = (flow(*here)?.0, flow(moved(*here, flow(*here)?.0, STEP))?.0);
+                let first = flow(*here)?.0;
+                let second = flow(moved(*here, flow(*here)?.0, STEP))?.0;
                 let is_smooth = first[0] * second[0] + first[1] * second[1] > 0.8;
                 is_smooth.then(|| moved(moved(*here, first, STEP / 2.0), second, STEP / 2.0))
             };

@@ -47,8 +47,8 @@ pub fn follow(
         ..Default::default()
     };
     settings.check()?;
-    let (mut network, random) =
-        (Network::new(&settings)?, &mut Seed(seed).named("courses").generator());
+    let mut network = Network::new(&settings)?;
+    let random = &mut Seed(seed).named("courses").generator();
     let exit = network.circuit.position("Exit");
     network.genes[exit].dosage = f32::from(wiring == Wiring::Random);
     for gene in &mut network.genes {

@@ -86,15 +86,16 @@ impl Network {
     /// Follows the circuit to the end of a path, and catches the cell at a uniform time along it.
     pub fn cell(&self, random: &mut Generator) -> Cell {
         let (path, fate) = self.path(random);
-        let (core, caught) = (self.circuit.genes.len(), random.random_range(0..path.len()));
+        let core = self.circuit.genes.len();
+        let caught = random.random_range(0..path.len());
         let mut levels = vec![Levels::default(); self.genes.len()];
         let settle = |levels: &mut [Levels], index: usize, signal: f32| {
             levels[index].signal = signal;
             levels[index] =
                 Levels::steady(transcription(&self.genes[index], index, levels), signal);
         };
-        let (first, first_for_targets) =
-            (caught.saturating_sub(TF_STEPS), caught.saturating_sub(TARGET_STEPS));
+        let first = caught.saturating_sub(TF_STEPS);
+        let first_for_targets = caught.saturating_sub(TARGET_STEPS);
         for (step, circuit) in path.iter().enumerate().take(caught + 1).skip(first) {
             levels[..core].copy_from_slice(circuit);
             if step == first {

@@ -77,7 +77,8 @@ impl Network {
 
     /// Turns the first two TFs after the circuit into Brake and Rogue. They keep their targets.
     fn plant(&mut self, random: &mut Generator) {
-        let (brake, rogue) = (self.circuit.genes.len(), self.circuit.genes.len() + 1);
+        let brake = self.circuit.genes.len();
+        let rogue = self.circuit.genes.len() + 1;
         let inputs = vec![(brake, -8.0), (random.random_range(0..brake), 2.0)];
         for (index, name, inputs, bias) in
             [(brake, "Brake", Vec::new(), 3.0), (rogue, "Rogue", inputs, 0.0)]
@@ -118,8 +119,10 @@ fn new_gene(circuit: &Circuit, index: usize, tfs: usize, random: &mut Generator)
     if let Some(gene) = circuit.genes.get(index) {
         let inputs =
             gene.inputs.iter().map(|(name, weight)| (circuit.position(name), *weight)).collect();
-        let (name, bias, noise, abundance) =
-            (gene.name.into(), gene.bias, gene.noise, log_normal(3.0, 0.3));
+        let name = gene.name.into();
+        let bias = gene.bias;
+        let noise = gene.noise;
+        let abundance = log_normal(3.0, 0.3);
         return Gene {
             name,
             inputs,
@@ -131,7 +134,8 @@ fn new_gene(circuit: &Circuit, index: usize, tfs: usize, random: &mut Generator)
             abundance,
         };
     }
-    let (splicing, degradation) = (log_normal(3.0, 0.25), log_normal(0.8, 0.35));
+    let splicing = log_normal(3.0, 0.25);
+    let degradation = log_normal(0.8, 0.35);
     let is_tf = index < tfs;
     let abundance = if is_tf { log_normal(1.5, 0.7) } else { log_normal(0.8, 1.1) };
     let count = if !is_tf && random.random_bool(UNREGULATED_SHARE) {

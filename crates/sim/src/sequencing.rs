@@ -96,10 +96,13 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
         .map(|donor| Donor::new(settings, &mut seed.named("donor").numbered(donor).generator()))
         .collect();
     let mut donor_names = Vec::new();
-    let (mut spliced, mut unspliced) = (Csr::empty(genes), Csr::empty(genes));
+    let mut spliced = Csr::empty(genes);
+    let mut unspliced = Csr::empty(genes);
     let [mut true_velocity, mut true_motif_velocity, mut motifs] =
         [genes, tfs, tfs].map(|width| Array2::zeros((cells, width)));
-    let (mut true_time, mut cell_types, mut fates) = (Vec::new(), Vec::new(), Vec::new());
+    let mut true_time = Vec::new();
+    let mut cell_types = Vec::new();
+    let mut fates = Vec::new();
     for first in (0..cells).step_by(CELLS_AT_ONCE) {
         let rows = (first..cells.min(first + CELLS_AT_ONCE)).into_par_iter();
         let measured: Vec<_> =

@@ -80,7 +80,9 @@ impl Progress {
 
     /// As PyTorch's `ReduceLROnPlateau` sets it.
     fn plateau_rate(&self, settings: &TrainSettings, halve_after: usize) -> f64 {
-        let (mut rate, mut best, mut flat) = (settings.learning_rate, f64::INFINITY, 0);
+        let mut rate = settings.learning_rate;
+        let mut best = f64::INFINITY;
+        let mut flat = 0;
         for loss in self.epochs.iter().map(|epoch| epoch.validation.total) {
             flat += 1;
             if loss < best * (1.0 - RELATIVE_IMPROVEMENT) {

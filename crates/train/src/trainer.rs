@@ -126,7 +126,9 @@ impl<'a> Trainer<'a> {
                 self.validate(objective, &state).map_err(diverged)?.total;
         }
         let batches = self.batches(epoch);
-        let (steps, mut training, mut learning_rate) = (batches.len(), Losses::default(), 0.0);
+        let steps = batches.len();
+        let mut training = Losses::default();
+        let mut learning_rate = 0.0;
         for (step, batch) in (epoch * steps..).zip(batches) {
             if monitor.is_cancelled() {
                 return Ok(None);
@@ -187,7 +189,8 @@ impl<'a> Trainer<'a> {
         state: &TrainerState<B>,
     ) -> Evaluation<Losses> {
         let seed = self.seed.named("validation").numbered(state.progress.epochs.len());
-        let (parameters, mut mean) = (state.parameters(), Losses::default());
+        let parameters = state.parameters();
+        let mut mean = Losses::default();
         for (index, batch) in self.validation.chunks(self.settings.batch_size).enumerate() {
             let losses = objective.losses(&parameters, batch, seed.numbered(index))?;
             mean.add(&losses, batch.len() as f64 / self.validation.len() as f64);

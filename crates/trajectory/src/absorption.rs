@@ -63,7 +63,8 @@ pub fn fate_probabilities(
 /// The expected fall in `values` over one step from `cell`.
 fn drift(transitions: &Csr, cell: usize, values: &[f64]) -> f64 {
     let (starts, others, chances) = transitions.parts();
-    let (range, mut sums) = (starts[cell]..starts[cell + 1], [0.0; 4]);
+    let range = starts[cell]..starts[cell + 1];
+    let mut sums = [0.0; 4];
     for (others, chances) in others[range.clone()].chunks(4).zip(chances[range].chunks(4)) {
         for ((sum, other), chance) in sums.iter_mut().zip(others).zip(chances) {
             *sum += f64::from(*chance) * (values[cell] - values[*other as usize]);
@@ -78,13 +79,16 @@ fn bicgstab(
     target: Array1<f64>,
 ) -> Option<Array1<f64>> {
     let small = TOLERANCE * TOLERANCE * target.dot(&target);
-    let (mut residual, mut solution) = (&target - &apply(&target), target);
-    let (mut shadow, mut direction) = (residual.clone(), residual.clone());
+    let mut residual = &target - &apply(&target);
+    let mut solution = target;
+    let mut shadow = residual.clone();
+    let mut direction = residual.clone();
     for _ in 0..MOST_ITERATIONS {
         if residual.dot(&residual) <= small {
             return Some(solution);
         }
-        let (image, before) = (apply(&direction), shadow.dot(&residual));
+        let image = apply(&direction);
+        let before = shadow.dot(&residual);
         let step = before / shadow.dot(&image);
         residual.scaled_add(-step, &image);
         let pushed = apply(&residual);

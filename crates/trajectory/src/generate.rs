@@ -100,8 +100,8 @@ pub fn generate(
 ) -> Result<Trajectory, TrajectoryError> {
     let Generation { course, points, draws, seed } = generation;
     generation.check()?;
-    let (width, each) =
-        (inputs.iter().map(Array2::ncols).sum(), draws.div_ceil(model.member_count()).max(1));
+    let width = inputs.iter().map(Array2::ncols).sum();
+    let each = draws.div_ceil(model.member_count()).max(1);
     let [mut states, mut velocities] = [(); 2].map(|()| vec![Moments::new(width); points]);
     let mut times = vec![0.0; points];
     let copies: Vec<_> = inputs.iter().map(|input| input.select(Axis(0), &vec![0; each])).collect();

@@ -83,7 +83,8 @@ impl Lineages {
 }
 
 fn crossings(transitions: &Csr, groups: &Groups) -> Array2<f32> {
-    let (codes, count) = (groups.codes(), groups.names().len());
+    let codes = groups.codes();
+    let count = groups.names().len();
     let mut flows = Array2::<f32>::zeros((count, count));
     for (cell, from) in codes.iter().enumerate() {
         transitions.row(cell).for_each(|(other, chance)| flows[[*from, codes[other]]] += chance);

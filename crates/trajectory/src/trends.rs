@@ -100,9 +100,11 @@ impl Trends {
     pub fn new(fitted: &Fitted, cells: &[usize], times: &[f32]) -> Result<Self, TrajectoryError> {
         let smoother =
             TimeSmoother::new(&cells.iter().map(|cell| times[*cell]).collect::<Vec<_>>())?;
-        let (width, groups) = (fitted.features().count(), fitted.groups().names().len());
-        let (mut sums, mut moments, mut first) =
-            (Array2::zeros((POINTS, 2 * width)), Moments::new(width), 0);
+        let width = fitted.features().count();
+        let groups = fitted.groups().names().len();
+        let mut sums = Array2::zeros((POINTS, 2 * width));
+        let mut moments = Moments::new(width);
+        let mut first = 0;
         let work = |inputs: Vec<Array2<f32>>, snapshot: Snapshot| {
             let levels = joined(&inputs);
             (Moments::of(levels.view()), joined(&[levels, joined(&snapshot.velocities)]))

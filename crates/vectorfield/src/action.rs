@@ -61,7 +61,8 @@ pub fn least_action_path(
 
 /// Each segment's displacement and its middle.
 fn segments(points: ArrayView2<f64>) -> [Array2<f64>; 2] {
-    let (from, to) = (points.slice(s![..-1, ..]), points.slice(s![1.., ..]));
+    let from = points.slice(s![..-1, ..]);
+    let to = points.slice(s![1.., ..]);
     [&to - &from, (&to + &from) / 2.0]
 }
 
@@ -91,8 +92,8 @@ fn timed(field: &VectorField, points: Array2<f64>) -> ActionPath {
 /// The action, and its gradient by the inner points.
 fn action(field: &VectorField, points: &Array2<f64>, step: f64) -> (f64, Array2<f64>) {
     let [moves, middles] = segments(points.view());
-    let (excess, mut gradient) =
-        (moves / step - field.at(middles.view()), Array2::zeros(points.dim()));
+    let excess = moves / step - field.at(middles.view());
+    let mut gradient = Array2::zeros(points.dim());
     for (index, (excess, jacobian)) in
         excess.rows().into_iter().zip(field.jacobians(middles.view())).enumerate()
     {

@@ -43,11 +43,13 @@ impl VectorField {
             coefficients: Array2::zeros(centres.dim()),
             centres,
         };
-        let (gram, kernels, dimensions) =
-            (field.kernels(field.centres.view()), field.kernels(points), points.ncols() as f64);
+        let gram = field.kernels(field.centres.view());
+        let kernels = field.kernels(points);
+        let dimensions = points.ncols() as f64;
         let mut errors = velocities.pow2().sum_axis(Axis(1));
-        let (mut variance, mut inliers, mut energy) =
-            (errors.sum() / velocities.len() as f64, 0.9, 1.0);
+        let mut variance = errors.sum() / velocities.len() as f64;
+        let mut inliers = 0.9;
+        let mut energy = 1.0;
         variance = if variance < 1e-8 { 1e-7 } else { variance };
         for _ in 0..MOST_ROUNDS {
             let outlier = (TAU * variance).powf(dimensions / 2.0) * (1.0 - inliers)
@@ -155,12 +157,13 @@ pub(crate) mod tests {
 
     #[test]
     fn a_rotation_is_found_among_outliers_with_its_jacobian() {
-        let (field, point) = (rotation(), array![[0.5, 0.5]]);
+        let field = rotation();
+        let point = array![[0.5, 0.5]];
         assert!(
             (field.at(point.view()) - array![[-0.05, 0.05]]).iter().all(|error| error.abs() < 2e-3)
         );
-        let (jacobian, steps) =
-            (field.jacobians(point.view()).remove(0), Array2::<f64>::eye(2) * 1e-5);
+        let jacobian = field.jacobians(point.view()).remove(0);
+        let steps = Array2::<f64>::eye(2) * 1e-5;
         let [ahead, behind] = [&point + &steps, &point - &steps].map(|at| field.at(at.view()));
         let errors = &jacobian - (ahead - behind) / 2e-5;
         assert!(errors.iter().all(|error| error.abs() < 1e-8), "{errors}");

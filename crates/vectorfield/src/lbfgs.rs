@@ -11,10 +11,11 @@ pub(crate) fn minimise(
     function: impl Fn(&Array2<f64>) -> (f64, Array2<f64>),
 ) -> Array2<f64> {
     let dot = |left: &Array2<f64>, right: &Array2<f64>| (left * right).sum();
-    let ((mut value, mut gradient), mut history) =
-        (function(&point), VecDeque::<[Array2<f64>; 2]>::new());
+    let (mut value, mut gradient) = function(&point);
+    let mut history = VecDeque::<[Array2<f64>; 2]>::new();
     for _ in 0..MOST_ITERATIONS {
-        let (mut direction, mut shares) = (-&gradient, Vec::new());
+        let mut direction = -&gradient;
+        let mut shares = Vec::new();
         for [step, change] in &history {
             shares.push(dot(step, &direction) / dot(step, change));
             direction.scaled_add(-shares[shares.len() - 1], change);
@@ -33,7 +34,8 @@ pub(crate) fn minimise(
         else {
             break;
         };
-        let (change, gain) = (&slope - &gradient, value - next);
+        let change = &slope - &gradient;
+        let gain = value - next;
         (point, value, gradient) = (point + &step, next, slope);
         if gain <= 1e-10 * value.abs() {
             break;

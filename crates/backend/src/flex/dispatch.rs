@@ -83,7 +83,8 @@ pub fn modify<B: Backend, const N: usize>(
         **tensor = wrap(Matrix::new(vec![0.0], [1, 1]))?;
     }
     change(matrices.each_mut().map(|Matrix(tensor)| {
-        let (start, length) = (tensor.layout().start_offset(), tensor.layout().num_elements());
+        let start = tensor.layout().start_offset();
+        let length = tensor.layout().num_elements();
         &mut tensor.storage_mut()[start..][..length]
     }));
     for (tensor, matrix) in tensors.into_iter().zip(matrices) {

@@ -79,7 +79,8 @@ struct Gate(Matrix);
 
 impl Gate {
     fn apply(&self, input: &Matrix) -> Matrix {
-        let (values, switch) = (input.values(), self.0.values());
+        let values = input.values();
+        let switch = self.0.values();
         let mut output = Vec::with_capacity(values.len());
         vectorised!({
             extend_pairs(&mut output, values, switch, |v, s| if s <= 0.0 { 0.0 } else { v })

@@ -127,7 +127,8 @@ unsafe fn multiply(
     left: ArrayView2<f32>,
     right: ArrayView2<f32>,
 ) {
-    let ((rows, inner), columns) = (left.dim(), right.ncols());
+    let (rows, inner) = left.dim();
+    let columns = right.ncols();
     assert_eq!((out.dim(), right.nrows()), ((rows, columns), inner));
     // SAFETY: gemm has only a raw-pointer interface. Each pointer comes with the strides of its own
     // view, and the shapes agree.

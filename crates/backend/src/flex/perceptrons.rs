@@ -44,7 +44,8 @@ impl Kernel<5> for Blocks {
         let mut output = Array2::zeros((rows, output_bias.shape()[1]).f());
         add_by_columns(&mut output, output_bias);
         for (units, outputs) in &self.0 {
-            let (units, outputs) = (s![.., units.clone()], s![.., outputs.clone()]);
+            let units = s![.., units.clone()];
+            let outputs = s![.., outputs.clone()];
             add_product(
                 output.slice_mut(outputs),
                 hidden.slice(units),
@@ -61,11 +62,13 @@ impl Kernel<5> for Blocks {
         gradient: Matrix,
         _: [bool; 5],
     ) -> [Option<Matrix>; 5] {
-        let (weight, by_output) = (output_weight.view(), gradient.view());
+        let weight = output_weight.view();
+        let by_output = gradient.view();
         let mut by_hidden = Array2::zeros(hidden.dim().f());
         let mut by_output_weight = Array2::zeros(weight.dim());
         for (units, outputs) in &self.0 {
-            let (units, outputs) = (s![.., units.clone()], s![.., outputs.clone()]);
+            let units = s![.., units.clone()];
+            let outputs = s![.., outputs.clone()];
             let by_output = by_output.slice(outputs);
             add_product(by_hidden.slice_mut(units), by_output, weight.slice(outputs).t());
             add_product(by_output_weight.slice_mut(outputs), hidden.slice(units).t(), by_output);

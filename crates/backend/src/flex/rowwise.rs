@@ -77,7 +77,8 @@ impl Kernel<3> for AddScaled {
     type Saved = ();
 
     fn forward(&self, [base, slope, scale]: &[Matrix; 3], _: bool) -> (Matrix, ()) {
-        let (factor, scale) = (self.0, scale.values());
+        let factor = self.0;
+        let scale = scale.values();
         (map(base, slope, |row| factor * scale[row], |h, b, s| b + h * s), ())
     }
 
@@ -88,7 +89,8 @@ impl Kernel<3> for AddScaled {
         gradient: Matrix,
         wanted: [bool; 3],
     ) -> [Option<Matrix>; 3] {
-        let (factor, scale) = (self.0, scale.values());
+        let factor = self.0;
+        let scale = scale.values();
         let by_slope = map(&gradient, slope, |row| factor * scale[row], |h, g, _| h * g);
         let by_scale = wanted[2].then(|| column(row_sums(&gradient, slope, |g, s| factor * g * s)));
         [Some(gradient), Some(by_slope), by_scale]

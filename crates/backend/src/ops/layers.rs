@@ -56,7 +56,8 @@ impl<B: Backend> Perceptrons<'_, B> {
     /// The outputs of all networks.
     pub fn forward(&self, input: Rows<B>) -> Rows<B> {
         fused!(perceptrons(self, &input));
-        let (weight, bias) = (self.hidden_weight.clone(), self.hidden_bias.clone());
+        let weight = self.hidden_weight.clone();
+        let bias = self.hidden_bias.clone();
         let hidden = gelu(linear(input, weight, bias)).chunk(self.widths.len(), 1);
         let weights = self.output_weight.clone();
         let weights = weights.split_with_sizes(self.widths.to_vec(), 1);

@@ -42,7 +42,8 @@ pub fn match_cells(left: &[String], right: &[String]) -> Result<Vec<(usize, usiz
         |cell: usize| DataError::AmbiguousCell { name: left[cell].clone(), examples: examples() };
     let matched = matched.map_err(ambiguous)?;
     if matched.is_empty() || 2 * matched.len() < left.len().min(right.len()) {
-        let (shared, counts) = (matched.len(), [left.len(), right.len()]);
+        let shared = matched.len();
+        let counts = [left.len(), right.len()];
         return Err(DataError::FewSharedCells { shared, counts, examples: examples() });
     }
     Ok(matched)
@@ -78,7 +79,8 @@ fn hide_absent_samples(names: &mut [Parts], unlabelled: &[Parts]) {
 
 /// Fails with the position in `left` of a shared key that is repeated.
 fn pairs(left: &[String], right: &[String]) -> Result<Vec<(usize, usize)>, usize> {
-    let (own, other) = (positions(left), positions(right));
+    let own = positions(left);
+    let other = positions(right);
     let shared = left.iter().enumerate().filter(|(_, key)| other.contains_key(key));
     shared.map(|(cell, key)| own[key].zip(other[key]).ok_or(cell)).collect()
 }

@@ -11,11 +11,14 @@ pub fn match_features(
     if wanted == present {
         return Ok((0..wanted.len()).collect());
     }
-    let (own, other) = (positions(wanted), positions(present));
+    let own = positions(wanted);
+    let other = positions(present);
     let missing: Vec<_> = wanted.iter().filter(|name| !other.contains_key(name)).collect();
     if !missing.is_empty() {
-        let (examples, present) = (Examples::of(&missing), Examples::of(present));
-        let (missing, needed) = (missing.len(), wanted.len());
+        let examples = Examples::of(&missing);
+        let present = Examples::of(present);
+        let missing = missing.len();
+        let needed = wanted.len();
         return Err(DataError::MissingFeatures { kind, missing, needed, examples, present });
     }
     let position = |name: &String| {

@@ -20,7 +20,8 @@ impl Genes {
             if own == other {
                 return (0..own.len()).map(Some).collect();
             }
-            let (counted, other) = (positions(own.iter().copied()), positions(other));
+            let counted = positions(own.iter().copied());
+            let other = positions(other);
             own.iter().map(|key| counted[key].and(*other.get(key)?)).collect()
         };
         fn keys(names: &[String], key: fn(&str) -> &str) -> Vec<&str> {
@@ -42,8 +43,8 @@ impl Genes {
 
     /// The names, with a number after each repeat that makes it differ from every other name.
     pub fn unique_names(&self) -> Vec<String> {
-        let (all, mut repeats): (HashSet<_>, HashMap<_, usize>) =
-            (self.names.iter().collect(), HashMap::new());
+        let all: HashSet<_> = self.names.iter().collect();
+        let mut repeats: HashMap<_, usize> = HashMap::new();
         let unique = self.names.iter().map(|name| {
             let number = repeats.entry(name).or_default();
             let mut candidate = name.clone();
@@ -116,8 +117,8 @@ mod tests {
 
     #[test]
     fn ids_join_repeated_symbols_and_names_alone_do_not() {
-        let (own, other) =
-            (genes("A A B", Some("ENS1.2 ENS2 ENS3")), genes("New A A", Some("ENS3 ENS2.7 ENS1")));
+        let own = genes("A A B", Some("ENS1.2 ENS2 ENS3"));
+        let other = genes("New A A", Some("ENS3 ENS2.7 ENS1"));
         assert_eq!(own.join(&other), [Some(2), Some(1), Some(0)]);
         assert_eq!(own.join(&genes("B A", None)), [None, None, Some(0)]);
     }

@@ -35,7 +35,8 @@ pub fn numbers(file: &Hdf5, frame: &str, rows: usize) -> Result<Array2<f32>, IoE
 
 fn decode(file: &Hdf5, frame: &str, name: &str) -> Result<Column, IoError> {
     let key = format!("{frame}/{name}");
-    let (old_labels, codes) = (format!("{frame}/__categories/{name}"), format!("{key}/codes"));
+    let old_labels = format!("{frame}/__categories/{name}");
+    let codes = format!("{key}/codes");
     if file.has(&codes)? {
         categories(file, &codes, &format!("{key}/categories"))
     } else if file.has(&old_labels)? {
@@ -63,8 +64,8 @@ fn array(file: &Hdf5, key: &str) -> Result<Column, IoError> {
     if file.group(key).is_none() {
         return plain(file, key);
     }
-    let (column, mask) =
-        (plain(file, &format!("{key}/values"))?, file.numbers::<f32>(&format!("{key}/mask"))?);
+    let column = plain(file, &format!("{key}/values"))?;
+    let mask = file.numbers::<f32>(&format!("{key}/mask"))?;
     Ok(column.select(
         &(0..column.entries())
             .zip(mask)

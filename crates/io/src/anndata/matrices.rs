@@ -52,7 +52,8 @@ pub fn rows_of(matrix: Matrix) -> Blocks<'static> {
 /// A group of `indptr`, `indices` and `data` whose offsets run over `shape`'s first axis.
 pub fn compressed(file: &Hdf5, key: &str, shape: [usize; 2]) -> Result<Csr, IoError> {
     let part = |name| format!("{key}/{name}");
-    let (starts, indices) = (file.numbers(&part("indptr"))?, file.numbers(&part("indices"))?);
+    let starts = file.numbers(&part("indptr"))?;
+    let indices = file.numbers(&part("indices"))?;
     if starts.len() != shape[0] + 1 {
         return Err(file.damaged(key, "its size does not fit the names of the cells and features"));
     }

@@ -32,7 +32,8 @@ pub fn read_matrix(path: &Path) -> Result<NamedMatrix, IoError> {
 /// ```
 pub fn read_unnamed(path: &Path) -> Result<ndarray::Array2<f32>, IoError> {
     let mut records = Records::open(path)?;
-    let (mut record, mut values) = (StringRecord::from(records.header.clone()), Vec::new());
+    let mut record = StringRecord::from(records.header.clone());
+    let mut values = Vec::new();
     loop {
         for field in &record {
             let problem = || {
@@ -53,13 +54,17 @@ pub fn read_unnamed(path: &Path) -> Result<ndarray::Array2<f32>, IoError> {
 }
 
 fn read_with_corner(path: &Path) -> Result<(String, NamedMatrix), IoError> {
-    let (mut records, mut record) = (Records::open(path)?, StringRecord::new());
-    let (corner, columns) = (records.header[0].to_lowercase(), records.header[1..].to_vec());
+    let mut records = Records::open(path)?;
+    let mut record = StringRecord::new();
+    let corner = records.header[0].to_lowercase();
+    let columns = records.header[1..].to_vec();
     if records.header.iter().all(|name| !name.is_empty() && records.number(name).is_some()) {
         let problem = "the first row must name the columns, and the first column the rows".into();
         return Err(IoError::Line { path: path.into(), line: 1, problem });
     }
-    let (mut rows, mut values, mut row) = (Vec::new(), Csr::empty(columns.len()), Vec::new());
+    let mut rows = Vec::new();
+    let mut values = Csr::empty(columns.len());
+    let mut row = Vec::new();
     while records.next_row(&mut record)? {
         if ["", "total", "sum"].iter().any(|name| record[0].eq_ignore_ascii_case(name)) {
             return Err(records.problem(
@@ -98,7 +103,8 @@ fn read_with_corner(path: &Path) -> Result<(String, NamedMatrix), IoError> {
 
 pub fn read(source: &Source, role: Role, cells: &[String]) -> Result<Contents, IoError> {
     let (corner, matrix) = read_with_corner(&source.path)?;
-    let (rows, columns) = (matrix.cells().to_vec(), matrix.features().to_vec());
+    let rows = matrix.cells().to_vec();
+    let columns = matrix.features().to_vec();
     let rows_are_cells = match source.modality.as_deref() {
         Some("cells") => Some(true),
         Some("genes" | "motifs" | "peaks" | "features") => Some(false),
@@ -151,10 +157,8 @@ fn rows_are_cells(
             || begins(name, &["ensg0", "ensmusg0", "gene", "peak", "motif", "mt-", "rpl", "rps"])
     };
     let by_corner = || {
-        let (cell, feature) = (
-            begins(corner, &["cell", "barcode"]),
-            begins(corner, &["gene", "feature", "symbol", "motif", "peak"]),
-        );
+        let cell = begins(corner, &["cell", "barcode"]);
+        let feature = begins(corner, &["gene", "feature", "symbol", "motif", "peak"]);
         (cell || feature).then_some(cell)
     };
     one_sided(&|names| !cells.is_empty() && match_cells(cells, names).is_ok())

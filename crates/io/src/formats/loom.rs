@@ -9,7 +9,8 @@ use crate::hdf5::Hdf5;
 use crate::{Axis, IoError};
 
 pub fn read(file: &Hdf5) -> Result<Contents, IoError> {
-    let (mut columns, mut names) = (Vec::new(), Vec::new());
+    let mut columns = Vec::new();
+    let mut names = Vec::new();
     for (axis, group, keys) in [
         (Axis::Cells, "col_attrs", ["CellID", "obs_names"]),
         (Axis::Features, "row_attrs", ["Gene", "var_names"]),
@@ -33,7 +34,8 @@ pub fn read(file: &Hdf5) -> Result<Contents, IoError> {
             }
         }
     }
-    let (features, cells) = (names.swap_remove(1), names.swap_remove(0));
+    let features = names.swap_remove(1);
+    let cells = names.swap_remove(0);
     let shape = [features.len(), cells.len()];
     let layers = file
         .children("layers")?

@@ -93,8 +93,12 @@ pub fn read(path: &Path, role: Role) -> Result<Contents, IoError> {
 
 /// The file may be features × cells, as Cell Ranger writes it, or cells × features.
 fn entries_of(path: &Path, [cells, features]: [usize; 2]) -> Result<Csr, IoError> {
-    let (mut text, mut line, mut number) = (open(path)?, String::new(), 0);
-    let (mut rows, mut size, mut entries) = (vec![Vec::<(u32, f32)>::new(); cells], None, 0);
+    let mut text = open(path)?;
+    let mut line = String::new();
+    let mut number = 0;
+    let mut rows = vec![Vec::<(u32, f32)>::new(); cells];
+    let mut size = None;
+    let mut entries = 0;
     loop {
         line.clear();
         number += 1;

@@ -27,7 +27,8 @@ pub struct Records {
 
 impl Records {
     pub fn open(path: &Path) -> Result<Self, IoError> {
-        let (mut text, mut sample) = (open(path)?, Vec::new());
+        let mut text = open(path)?;
+        let mut sample = Vec::new();
         for _ in 0..SAMPLE_LINES {
             std::io::BufRead::read_until(&mut text, b'\n', &mut sample)
                 .map_err(|error| unreadable(path, error))?;

@@ -26,8 +26,9 @@ pub struct Table {
 impl Table {
     /// Reads a file. The delimiter is found; titles above the header and blank rows are skipped.
     pub fn read(path: &Path) -> Result<Self, IoError> {
-        let (mut records, mut rows, mut record) =
-            (Records::open(path)?, Vec::new(), StringRecord::new());
+        let mut records = Records::open(path)?;
+        let mut rows = Vec::new();
+        let mut record = StringRecord::new();
         while records.next_row(&mut record)? {
             rows.push(record.clone());
         }

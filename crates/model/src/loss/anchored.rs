@@ -36,8 +36,8 @@ impl<B: Backend> CarriedVelocity<B> {
     /// For the modality at this position.
     pub fn new(targets: Targets<B>, modality: usize, kind: Kind) -> Self {
         let anchors = &targets.anchors;
-        let (basis, cells) =
-            (anchors.basis(modality), (0..anchors.times().len()).collect::<Vec<_>>());
+        let basis = anchors.basis(modality);
+        let cells = (0..anchors.times().len()).collect::<Vec<_>>();
         let moves = anchors.moves(&cells);
         let squares = (moves.dot(&basis.dot(&basis.t())) * moves).sum_axis(Axis(1));
         let floor = (Self::FLOOR * dynavelo_core::stats::mean(squares.iter().copied())).max(1e-6);
@@ -82,7 +82,8 @@ impl<B: Backend> LossTerm<Autodiff<B>> for Ancestors<B> {
     }
 
     fn per_cell(&self, pass: &Pass<Autodiff<B>>, _: &[Pooled<Autodiff<B>>]) -> Rows<Autodiff<B>> {
-        let (count, fraction) = (pass.cells.len().div_ceil(2), waypoint(pass.seed));
+        let count = pass.cells.len().div_ceil(2);
+        let fraction = waypoint(pass.seed);
         let at_start = count / 3;
         let mut latent =
             pass.waypoint(fraction).expect("asked for").narrow(0, at_start, count - at_start);
@@ -128,8 +129,9 @@ impl<B: Backend> LossTerm<Autodiff<B>> for Descendants<B> {
     fn per_cell(&self, pass: &Pass<Autodiff<B>>, _: &[Pooled<Autodiff<B>>]) -> Rows<Autodiff<B>> {
         let rows = pass.cells.len() / 2..pass.cells.len();
         let latent = pass.outputs.latent.clone().narrow(0, rows.start, rows.len());
-        let (shape, device, mut random) =
-            (latent.dims(), latent.device(), pass.seed.named("descendants").generator());
+        let shape = latent.dims();
+        let device = latent.device();
+        let mut random = pass.seed.named("descendants").generator();
 
         let durations: Vec<f32> =
             rows.clone().map(|_| Self::LONGEST * random.random_range(0.3..1.0)).collect();
@@ -221,7 +223,8 @@ fn distance<B: Backend>(
     latent: &Rows<Autodiff<B>>,
     relatives: &Array2<f32>,
 ) -> Rows<Autodiff<B>> {
-    let (device, relatives) = (latent.device(), (relatives, &pass.cells[rows]));
+    let device = latent.device();
+    let relatives = (relatives, &pass.cells[rows]);
     let parts =
         pass.network.decode_linear(latent).into_iter().enumerate().map(|(modality, decoded)| {
             ops::squared_distance(decoded, targets.states(modality, relatives, &device))
@@ -231,7 +234,8 @@ fn distance<B: Backend>(
 
 /// Values for a whole shard, with the same mean as `values` has over `rows`.
 fn for_all_rows<B: Backend>(pass: &Pass<B>, rows: Range<usize>, values: Rows<B>) -> Rows<B> {
-    let (cells, device) = (pass.cells.len(), values.device());
+    let cells = pass.cells.len();
+    let device = values.device();
     let scaled = values.mul_scalar(cells as f32 / rows.len() as f32);
     Rows::zeros([cells, 1], &device).slice_assign([rows, 0..1], scaled)
 }

@@ -43,7 +43,8 @@ impl<B: Backend> LossTerm<B> for Reconstruction {
 
     fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
         let observed = pass.inputs[self.modality].clone();
-        let ([cells, features], device) = (observed.dims(), observed.device());
+        let [cells, features] = observed.dims();
+        let device = observed.device();
         let mean_weight = pass.batch.iter().map(|cell| self.weights[*cell]).sum::<f32>()
             / pass.batch.len() as f32;
         let scale = (2.0 * Self::SIGMA * Self::SIGMA) as f32 * mean_weight;
@@ -124,7 +125,8 @@ impl<B: Backend> LossTerm<B> for StartDivergence {
     }
 
     fn per_cell(&self, pass: &Pass<B>, _: &[Pooled<B>]) -> Rows<B> {
-        let (mean, std) = (pass.posterior.start_mean.clone(), pass.posterior.start_std.clone());
+        let mean = pass.posterior.start_mean.clone();
+        let std = pass.posterior.start_std.clone();
         ((mean.square() + std.clone().square()).sub_scalar(1.0).mul_scalar(0.5) - std.log())
             .sum_dim(1)
     }
