@@ -9,8 +9,8 @@ use dynavelo_core::random::Seed;
 use dynavelo_core::stats::thinned;
 use dynavelo_ode::Time;
 use dynavelo_train::{
-    COPIES_IN_TRAINING, Evaluation, Gradients, Losses, Objective, Pace, Progress, TrainError,
-    TrainSettings, Trainer, TrainerState,
+    COPIES_IN_TRAINING, Evaluation, Gradients, Losses, Objective, Pace, Progress, Symptom,
+    TrainError, TrainSettings, Trainer, TrainerState,
 };
 use ndarray::{Array1, Array2, Axis};
 use serde::Serialize;
@@ -216,8 +216,10 @@ impl<B: Backend> SquaredError<'_, B> {
         };
         let shards =
             self.compute.workers.map(cells.chunks(cells.len().div_ceil(shards)).collect(), shard);
-        let (errors, signals): (Vec<f64>, _) =
-            shards.into_iter().collect::<Option<_>>().ok_or("the expression blew up")?;
+        let (errors, signals): (Vec<f64>, _) = shards
+            .into_iter()
+            .collect::<Option<_>>()
+            .ok_or_else(|| Symptom::Unsolvable { reason: "the expression blew up".into() })?;
         Ok((Losses { total: errors.iter().sum(), terms: Vec::new() }, signals))
     }
 }

@@ -45,6 +45,17 @@ struct Layer {
 const LETTERS: [char; 2] = ['x', 'y'];
 const FIELD: &str = "node_func";
 
+/// Why stored arrays are not a network.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Misfit {
+    #[error("it has no matrix {name}")]
+    NoMatrix { name: String },
+    #[error("it has no finite {name} of shape {shape:?}")]
+    Unusable { name: String, shape: Vec<usize> },
+    #[error("it has layers that DynaVelo's published network lacks, in {arrays} arrays")]
+    OtherLayers { arrays: usize },
+}
+
 impl Architecture {
     /// The architecture for these data.
     pub fn new(data: &Multiome, sizes: Sizes) -> Result<Self, TrainError> {
@@ -63,10 +74,10 @@ impl Architecture {
     }
 
     /// The architecture of parameters under the authors' names.
-    pub(crate) fn of(tensors: &Tensors) -> Result<Self, String> {
+    pub(crate) fn of(tensors: &Tensors) -> Result<Self, Misfit> {
         let shape = |name: String| match tensors.get(&name).map(|stored| &stored.shape[..]) {
             Some(&[outputs, inputs]) if outputs > 0 && inputs > 0 => Ok((inputs, outputs)),
-            _ => Err(format!("it has no matrix {name}")),
+            _ => Err(Misfit::NoMatrix { name }),
         };
         let [rna, motif] = LETTERS.map(|letter| shape(format!("encoder_net_{letter}.0.weight")));
         let (features, latent) = [rna?].into_iter().chain(motif.ok()).unzip();
@@ -163,7 +174,7 @@ impl Architecture {
         &self,
         tensors: &Tensors,
         device: &B::Device,
-    ) -> Result<Vec<Rows<B>>, String> {
+    ) -> Result<Vec<Rows<B>>, Misfit> {
         let mut parameters = Vec::new();
         let mut used = 0;
         for layer in self.layers() {
@@ -176,8 +187,7 @@ impl Architecture {
                     let part = finite.and_then(|stored| {
                         ArrayView2::from_shape([shape[0], rows], &stored.values).ok()
                     });
-                    part.map(|part| part.reversed_axes())
-                        .ok_or(format!("it has no finite {name} of shape {shape:?}"))
+                    part.map(|part| part.reversed_axes()).ok_or(Misfit::Unusable { name, shape })
                 });
                 let joined = concatenate(Axis(1), &parts.collect::<Result<Vec<_>, _>>()?)
                     .expect("shapes checked");
@@ -191,7 +201,7 @@ impl Architecture {
         }
         match used == tensors.len() {
             true => Ok(parameters),
-            false => Err("it has layers that DynaVelo's published network lacks".into()),
+            false => Err(Misfit::OtherLayers { arrays: tensors.len() - used }),
         }
     }
 }

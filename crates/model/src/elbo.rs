@@ -4,7 +4,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::Rows;
 use dynavelo_core::random::{Generator, Seed};
 use dynavelo_ode::OdeError;
-use dynavelo_train::{Evaluation, Gradients, Losses, Objective};
+use dynavelo_train::{Evaluation, Gradients, Losses, Objective, Symptom};
 
 use crate::{Architecture, BatchLoss, Integrator, Method, Network};
 
@@ -83,6 +83,6 @@ pub(crate) fn generators(seed: Seed, rows: std::ops::Range<usize>) -> Vec<Genera
     rows.map(|row| seed.numbered(row).generator()).collect()
 }
 
-pub(crate) fn unsolvable(_: OdeError) -> String {
-    "the latent state blew up".into()
+pub(crate) fn unsolvable(_: OdeError) -> Symptom {
+    Symptom::Unsolvable { reason: "the latent state blew up".into() }
 }

@@ -10,6 +10,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
+use crate::architecture::Misfit;
 use crate::model::CHUNK_CELLS;
 use crate::{
     Architecture, Draw, Integrator, Member, Method, Model, ModelError, Network, StoredSteps,
@@ -143,7 +144,8 @@ impl<B: Backend> Model<B> {
         for (index, StoredMember { integrator, speed, working }) in stored.into_iter().enumerate() {
             let tensors = within(&member_prefix(index), &checkpoint.tensors);
             members.push(Member {
-                network: network_of(&tensors, device).map_err(|reason| damaged(&reason))?,
+                network: network_of(&tensors, device)
+                    .map_err(|misfit| CheckpointError::damaged(origin, misfit))?,
                 working: working.unwrap_or_else(|| integrator.clone()).restore(solvers)?,
                 integrator: integrator.restore(solvers)?,
                 speed: speed.unwrap_or(1.0),
@@ -171,7 +173,7 @@ fn member_prefix(index: usize) -> String {
     format!("member.{index}.")
 }
 
-fn network_of<B: Backend>(tensors: &Tensors, device: &B::Device) -> Result<Network<B>, String> {
+fn network_of<B: Backend>(tensors: &Tensors, device: &B::Device) -> Result<Network<B>, Misfit> {
     let architecture = Architecture::of(tensors)?;
     let parameters = architecture.import(tensors, device)?;
     Ok(Network::new(architecture, parameters))

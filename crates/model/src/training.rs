@@ -10,8 +10,8 @@ use dynavelo_core::random::Seed;
 use dynavelo_core::stats::mean as mean_of;
 use dynavelo_ode::OdeError;
 use dynavelo_train::{
-    COPIES_IN_TRAINING, Checkpoint, CheckpointError, Losses, Pace, Progress, TrainError, Trainer,
-    TrainerState,
+    COPIES_IN_TRAINING, Checkpoint, CheckpointError, Losses, Pace, Progress, Symptom, TrainError,
+    Trainer, TrainerState,
 };
 use ndarray::Axis;
 
@@ -313,18 +313,19 @@ impl<'a, B: Backend> Training<'a, B> {
             return refuse(&format!("its {name} is {}, not {value}", saved[name]));
         }
         let device = &self.objective.batch_loss.compute.device;
-        let damaged = |reason| CheckpointError::damaged(path, reason);
         let solvers = [self.latest_steps.method.clone()];
         let mut members = Model::from_checkpoint(&checkpoint, path, &solvers, device)?.members;
         let best = members.pop().expect("a model has a member");
         if members.len() != unfinished.finished.len() || members.len() >= self.plan.members {
-            return Err(damaged("its members do not match their histories".into()).into());
+            return Err(
+                CheckpointError::damaged(path, "its members do not match their histories").into()
+            );
         }
         let [current, first, second] = ADAM_PREFIXES.map(|prefix| {
             self.objective
                 .architecture
                 .import(&within(prefix, &checkpoint.tensors), device)
-                .map_err(damaged)
+                .map_err(|misfit| CheckpointError::damaged(path, misfit))
         });
         let current =
             current?.into_iter().zip(first?).zip(second?).map(|((p, m), v)| [p, m, v]).collect();
@@ -368,7 +369,7 @@ impl<'a, B: Backend> Training<'a, B> {
         settings
     }
 
-    fn diverged(&self, symptom: String) -> TrainError {
+    fn diverged(&self, symptom: Symptom) -> TrainError {
         TrainError::Diverged { epoch: self.progress().epochs.len(), symptom }
     }
 }

@@ -70,7 +70,7 @@ fn described<S: serde::Serializer>(samples: &Samples, serializer: S) -> Result<S
             files.peaks.as_ref(),
         ];
         let sources = inputs.map(|input| input?.source());
-        // Only the contents of the files count, so that a study can be moved.
+        // The files themselves count by their contents.
         let parts = sources.map(|source| source.map(|source| &source.modality));
         (&files.name, &files.genotype, parts, files.annotations.is_some())
     }))

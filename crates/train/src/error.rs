@@ -14,7 +14,21 @@ pub enum TrainError {
     #[error(
         "training diverged in epoch {epoch}: {symptom}; lower the learning rate, and check the input for extreme values"
     )]
-    Diverged { epoch: usize, symptom: String },
+    Diverged { epoch: usize, symptom: Symptom },
+}
+
+/// A sign that training has diverged.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum Symptom {
+    #[error("the loss became {loss}")]
+    NotFinite { loss: f64 },
+    #[error("the loss rose from {untrained:.3e} to {best:.3e} and stayed up")]
+    Rose { untrained: f64, best: f64 },
+    /// The objective's own words for an ODE that it cannot solve.
+    #[error("{reason}")]
+    Unsolvable { reason: String },
 }
 
 impl TrainError {

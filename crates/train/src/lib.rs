@@ -15,7 +15,7 @@ mod trainer;
 pub use checkpoint::{Checkpoint, FORMAT_VERSION, Stored, Tensors, kind_of};
 pub use dynavelo_backend as backend;
 pub use dynavelo_core as core;
-pub use error::{CheckpointError, TrainError};
+pub use error::{CheckpointError, Symptom, TrainError};
 pub use progress::{Epoch, Losses, Progress};
 pub use pytorch::{is_pytorch, read_pytorch};
 pub use settings::{Pace, TrainSettings};

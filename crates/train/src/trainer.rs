@@ -5,7 +5,7 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::random::Seed;
 use rand::seq::SliceRandom;
 
-use crate::{Epoch, Losses, Pace, Progress, TrainError, TrainSettings};
+use crate::{Epoch, Losses, Pace, Progress, Symptom, TrainError, TrainSettings};
 
 /// The arrays of each parameter's size that training holds at its peak.
 pub const COPIES_IN_TRAINING: usize = 10;
@@ -37,7 +37,7 @@ pub trait Objective<B: Backend> {
 pub type Gradients<B> = Vec<Vec<Rows<B>>>;
 
 /// A value, or the sign of divergence that kept it from being computed.
-pub type Evaluation<T> = Result<T, String>;
+pub type Evaluation<T> = Result<T, Symptom>;
 
 /// All that changes during training.
 #[derive(Clone, Debug)]
@@ -202,7 +202,7 @@ impl<'a> Trainer<'a> {
 fn finite(losses: Losses) -> Evaluation<Losses> {
     match losses.total {
         total if total.is_finite() => Ok(losses),
-        total => Err(format!("the loss became {total}")),
+        loss => Err(Symptom::NotFinite { loss }),
     }
 }
 
@@ -213,6 +213,6 @@ fn check_improved(progress: &Progress) -> Evaluation<()> {
         progress.epochs.iter().map(|epoch| epoch.validation.total).fold(f64::INFINITY, f64::min);
     match best <= untrained + 0.5 * untrained.abs() {
         true => Ok(()),
-        false => Err(format!("the loss rose from {untrained:.3e} to {best:.3e} and stayed up")),
+        false => Err(Symptom::Rose { untrained, best }),
     }
 }

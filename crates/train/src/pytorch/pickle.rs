@@ -21,8 +21,14 @@ pub struct Pickle {
     pub root: Object,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("its pickle cannot be read at byte {byte}")]
+pub struct Unreadable {
+    byte: usize,
+}
+
 impl Pickle {
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
         let mut machine = Machine {
             bytes,
             values: Vec::new(),
@@ -32,10 +38,7 @@ impl Pickle {
         };
         match machine.run() {
             Some(root) => Ok(Self { values: machine.values, root }),
-            None => Err(format!(
-                "its pickle cannot be read at byte {}",
-                bytes.len() - machine.bytes.len()
-            )),
+            None => Err(Unreadable { byte: bytes.len() - machine.bytes.len() }),
         }
     }
 
