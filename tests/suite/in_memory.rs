@@ -45,7 +45,7 @@ fn a_fit_and_its_network_are_the_same_on_a_shelf() {
     let Some(Item::Table(table)) = shelf.get("grn.csv") else { panic!("there is no table") };
     let written = Frame::read(&folder.path().join("grn.csv")).unwrap().unwrap();
     assert!(table.rows() > 1000);
-    assert_eq!(table.columns, written.columns);
+    assert!(table.columns == written.columns);
 }
 
 #[test]

@@ -31,7 +31,11 @@ impl Table {
             FrameColumn::Labels { names, codes } => {
                 tagged(py, "categories", (names, codes.to_pyarray(py)))
             }
-            FrameColumn::Numbers(values) => tagged(py, "numbers", values.to_pyarray(py)),
+            FrameColumn::Numbers(values) => {
+                let wide: Vec<f64> = values.iter().copied().map(f64::from).collect();
+                tagged(py, "numbers", wide.into_pyarray(py))
+            }
+            FrameColumn::Precise(values) => tagged(py, "numbers", values.to_pyarray(py)),
             FrameColumn::Counts(values) => {
                 let signed: Vec<i64> = values.iter().map(|count| *count as i64).collect();
                 tagged(py, "integers", signed.into_pyarray(py))

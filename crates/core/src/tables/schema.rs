@@ -26,8 +26,10 @@ pub enum Field<'a> {
 pub enum ColumnType {
     /// Names, however much they look like numbers.
     Text,
-    /// Numbers, some of which may be missing.
+    /// Numbers in single precision, some of which may be missing.
     Number,
+    /// The same in double precision.
+    Precise,
     /// Whole numbers.
     Count,
     /// `true` or `false`.
@@ -115,8 +117,8 @@ entries! {
     &str: Text, text => Field::Text(text);
     Kind: Text, kind => Field::Text(kind.name());
     f32: Number, number => Field::Number(number);
-    f64: Number, number => Field::Precise(number);
-    Rounded: Number, number => Field::Rounded(number.0);
+    f64: Precise, number => Field::Precise(number);
+    Rounded: Precise, number => Field::Rounded(number.0);
     usize: Count, count => Field::Count(count);
     Option<usize>: Number, count => count.map_or(Field::Number(f32::NAN), Field::Count);
     bool: Flag, flag => Field::Flag(flag);

@@ -27,7 +27,8 @@ const PARKED: &str = "mod/.shared";
 /// use dynavelo_io::{AnnData, AnnDataWriter, Axis, Column, Role};
 ///
 /// let folder = tempfile::tempdir()?;
-/// let (first, second) = (folder.path().join("a.h5ad"), folder.path().join("b.h5ad"));
+/// let first = folder.path().join("a.h5ad");
+/// let second = folder.path().join("b.h5ad");
 /// let mut file = AnnDataWriter::create(&first, &["cell".into()], &["Spi1".into()])?;
 /// file.column(Axis::Cells, "score", &Column::Numbers(vec![1.0]))?;
 /// file.finish()?;

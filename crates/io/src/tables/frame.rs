@@ -28,7 +28,9 @@ pub enum FrameColumn {
         codes: Vec<u32>,
     },
     /// With NaN where one is missing.
-    Numbers(Vec<f64>),
+    Numbers(Vec<f32>),
+    /// The same in double precision.
+    Precise(Vec<f64>),
     /// Whole numbers.
     Counts(Vec<usize>),
     /// Yes or no.
@@ -41,6 +43,7 @@ impl Frame {
         let empty = |heading: &str| match schema.type_of(heading) {
             ColumnType::Text => FrameColumn::Labels { names: Vec::new(), codes: Vec::new() },
             ColumnType::Number => FrameColumn::Numbers(Vec::new()),
+            ColumnType::Precise => FrameColumn::Precise(Vec::new()),
             ColumnType::Count => FrameColumn::Counts(Vec::new()),
             ColumnType::Flag => FrameColumn::Flags(Vec::new()),
         };
@@ -88,6 +91,7 @@ impl Frame {
         match self.columns.first() {
             Some((_, FrameColumn::Labels { codes, .. })) => codes.len(),
             Some((_, FrameColumn::Numbers(values))) => values.len(),
+            Some((_, FrameColumn::Precise(values))) => values.len(),
             Some((_, FrameColumn::Counts(values))) => values.len(),
             Some((_, FrameColumn::Flags(values))) => values.len(),
             None => 0,
@@ -108,7 +112,8 @@ impl Frame {
                     }
                     codes.push(known[label]);
                 }
-                FrameColumn::Numbers(values) => values.push(number(field)),
+                FrameColumn::Numbers(values) => values.push(number(field) as f32),
+                FrameColumn::Precise(values) => values.push(number(field)),
                 FrameColumn::Counts(values) => values.push(number(field) as usize),
                 FrameColumn::Flags(values) => {
                     values.push(matches!(field, Field::Flag(true) | Field::Text("true")));
@@ -122,7 +127,8 @@ impl FrameColumn {
     fn field(&self, row: usize) -> Field<'_> {
         match self {
             Self::Labels { names, codes } => Field::Text(&names[codes[row] as usize]),
-            Self::Numbers(values) => Field::Precise(values[row]),
+            Self::Numbers(values) => Field::Number(values[row]),
+            Self::Precise(values) => Field::Precise(values[row]),
             Self::Counts(values) => Field::Count(values[row]),
             Self::Flags(values) => Field::Flag(values[row]),
         }
