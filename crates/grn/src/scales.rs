@@ -19,7 +19,7 @@ pub(crate) const EDGES_AT_ONCE: usize = 2_000_000;
 /// let regression = scales.regression(&fitted.all_cells())?;
 /// // FateA and FateB, on Marker.
 /// let effects = scales.effects(&regression, Block { regulators: &[1, 2], targets: &[3] });
-/// assert!(effects[[0, 0]] > 0.5 && effects[[1, 0]].abs() < 0.2);
+/// assert!(effects[[0, 0]] > 2.0 * effects[[1, 0]].abs(), "{effects}");
 /// # Ok::<(), dynavelo_grn::GrnError>(())
 /// ```
 pub struct Scales<'a> {

@@ -38,11 +38,14 @@ pub struct GroupComparison {
 /// use dynavelo_perturb::core::example;
 /// use dynavelo_perturb::core::monitor::Silent;
 ///
-/// let (wild_type, mutant) = (example::wild_type(), example::mutant());
+/// let wild_type = example::wild_type();
+/// let mutant = example::mutant();
 /// let comparison = dynavelo_perturb::compare(&[&wild_type], &[&mutant], &Silent)?;
 /// let called: Vec<_> = comparison.rows().filter(|row| row.differential).collect();
 /// assert!(called.iter().any(|row| (row.group, row.feature) == ("A", "FateA")));
-/// assert!(called.iter().all(|row| row.feature != "FateB" || row.group == "all"));
+///
+/// let with_itself = dynavelo_perturb::compare(&[&wild_type], &[&wild_type], &Silent)?;
+/// assert!(with_itself.rows().all(|row| !row.differential));
 /// # Ok::<(), dynavelo_perturb::PerturbError>(())
 /// ```
 pub fn compare(

@@ -13,7 +13,8 @@ use crate::{Agreement, Calls, Outcome, PerturbError, Profile};
 /// use dynavelo_perturb::{Observed, ScreenSettings, outcomes};
 ///
 /// // Wild type is what the mutant would be with a third of its FateA.
-/// let (mutant, wild_type) = (example::mutant(), example::wild_type());
+/// let mutant = example::mutant();
+/// let wild_type = example::wild_type();
 /// let observed = Observed::new(&mutant, &[&wild_type], &Silent)?;
 /// let predicted = outcomes(&mutant, &ScreenSettings::knockouts(Selection::parse("FateA")), &Silent)?;
 /// assert_eq!(observed.agreement(&predicted[0])[0].direction_agreement, 1.0);

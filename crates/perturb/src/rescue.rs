@@ -59,7 +59,8 @@ pub struct Candidate {
 /// use dynavelo_perturb::{Genotypes, RescueSettings, rescue};
 ///
 /// // The mutant has too much FateA.
-/// let (mutant, wild_type) = (example::mutant(), example::wild_type());
+/// let mutant = example::mutant();
+/// let wild_type = example::wild_type();
 /// let samples = Genotypes { mutant: &[&mutant as _][..], wild_type: &[&wild_type as _] };
 /// let ranking = rescue(samples, &RescueSettings::default(), &Silent)?;
 /// assert!(ranking.candidates[0].name == "FateA" && ranking.candidates[0].verdict.rescues);

@@ -101,7 +101,8 @@ impl PathTrends {
 /// use dynavelo_trajectory::core::monitor::Silent;
 /// use dynavelo_trajectory::{Fates, trend_differences, trends_along};
 ///
-/// let (fitted, mutant) = (example::wild_type(), example::mutant());
+/// let fitted = example::wild_type();
+/// let mutant = example::mutant();
 /// let paths = trends_along(&fitted, Fates::new(&fitted, None)?.paths(), &Silent)?;
 /// let rows = trend_differences(&fitted, &paths, &mutant, &Silent)?;
 /// assert!(rows[0].feature == "FateA" && rows[0].mean_difference > 0.0);

@@ -125,7 +125,8 @@ impl TrueRates {
 /// use dynavelo_perturb::core::monitor::Silent;
 /// use dynavelo_perturb::{Genotypes, true_rescue_rates};
 ///
-/// let (mutant, wild_type) = (example::mutant(), example::wild_type());
+/// let mutant = example::mutant();
+/// let wild_type = example::wild_type();
 /// let samples = Genotypes { mutant: &[&mutant as _][..], wild_type: &[&wild_type as _] };
 /// // A cross that is just like wild type.
 /// let rates = true_rescue_rates(samples, &[&wild_type], &Silent)?;
