@@ -1,6 +1,7 @@
 """The shape of the Rust sources."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,21 @@ def test_a_mutual_import_is_seen_through_a_re_export(tmp_path):
     (tmp_path / "a.rs").write_text("use crate::B;\npub struct A;\n")
     (tmp_path / "b.rs").write_text("pub struct B(crate::a::A);\n")
     assert mutual_imports(tmp_path) == [(("a",), ("b",))]
+
+
+def test_the_facade_stays_thin():
+    assert sum(file.read_text().count("\n") for file in (CRATES / "dynavelo/src").rglob("*.rs")) <= 5000
+
+
+def test_libraries_name_settings_and_not_flags(binary):
+    """Each setting that advice names is an option of some command."""
+    libraries = [file for file in CRATES.glob("*/src/**/*.rs") if CRATES / "cli" not in file.parents]
+    assert [file for file in libraries if re.search(r"[ \"`]--[a-z]", file.read_text())] == []
+
+    sentences = [(CRATES / "dynavelo/src/error/advice.rs").read_text()]
+    sentences += [text for file in libraries for text in re.findall(r'Advice\(\s*"(.*)"', file.read_text())]
+    settings = {name for text in sentences for name in re.findall(r"\{([a-z_]+)\}", text)}
+    commands = ["prepare", "fit", "forecast", "trajectory"]
+    options = "".join(subprocess.check_output([binary, command, "--help"], text=True) for command in commands)
+    assert len(settings) > 20
+    assert {name for name in settings if f"--{name.replace('_', '-')}" not in options} == set()

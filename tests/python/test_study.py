@@ -30,7 +30,10 @@ def test_a_second_run_redoes_only_what_changed(dynavelo, demo):
     assert redone() == []
     (demo / "changed.toml").write_text(study + "[trajectory]\ndraws = 20\n")
     assert redone() == ["trajectory wild-type", "trajectory mutant", "report"]
-    for mistake, message in [("[grn]\nregulator = 1\n", "--regulator"), ("[fits]\n", "unknown field `fits`")]:
+    for mistake, message in [
+        ("[grn]\nregulator = 1\n", "unknown field `regulator`"),
+        ("[fits]\n", "unknown field `fits`"),
+    ]:
         (demo / "changed.toml").write_text(study + mistake)
         assert message in dynavelo("run", demo / "changed.toml", fails=True)
 
@@ -84,3 +87,16 @@ def test_the_workflows_shards_merge_to_the_unsharded_answer(dynavelo, environmen
         "merge", tmp_path / "shards/one/screen1", "--out", tmp_path / "part", fails=True
     )
     assert np.isfinite(ad.read_h5ad(tmp_path / "whole/rna.h5ad").layers["vx_pred_spread"]).all()
+
+
+def test_the_rescue_example_gives_the_demos_numbers(demo, binary):
+    printed = subprocess.check_output([binary.parent / "examples/rescue"], text=True).splitlines()
+    samples = demo / "results/samples"
+    edges = pd.read_csv(samples / "wild-type/grn.csv").query("group == 'all'")[:3]
+    effects = pd.read_csv(samples / "mutant/screen/summary.csv").query("group == 'all'").set_index("perturbation")
+    ranking = pd.read_csv(demo / "results/genotypes/Brake-knockout/rescue.csv")[:3]
+    assert printed == [
+        *(f"edge {row.regulator} {row.target} {row.effect:.5f}" for row in edges.itertuples()),
+        *(f"knock-out {gene} {effects.rna_effect[gene]:.5f}" for gene in ["Brake", "Rogue"]),
+        *(f"rescue {row.gene} {row.score:.5f}" for row in ranking.itertuples()),
+    ]
