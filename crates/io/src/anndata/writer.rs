@@ -49,6 +49,8 @@ pub struct AnnDataWriter {
     /// The results in the file, which a later run may replace.
     results: Option<Vec<String>>,
     moved: Vec<Moved>,
+    /// The frames in the layout of anndata 0.7.
+    old_frames: Vec<&'static str>,
 }
 
 /// An entry of the input that got another name.
@@ -119,6 +121,9 @@ impl AnnDataWriter {
         for frame in ["obs", "var"] {
             let index = annotations::index_name(&stored.hdf5, &stored.key(frame));
             writer.keys.insert(format!("{frame}/{index}"));
+            if stored.hdf5.attribute(&stored.key(frame), "encoding-version") == ["0.1.0"] {
+                writer.old_frames.push(frame);
+            }
         }
         if stored.modality.is_some() {
             writer.make_room("uns/mudata")?;
@@ -173,6 +178,7 @@ impl AnnDataWriter {
             columns: BTreeMap::new(),
             results: None,
             moved: Vec::new(),
+            old_frames: Vec::new(),
         }
     }
 
@@ -249,6 +255,11 @@ impl AnnDataWriter {
             let problem = format!("column {name} needs {expected} entries");
             return Err(IoError::writing(&self.path)(problem));
         }
+        // anndata cannot read today's categories in such a frame.
+        let as_text = (matches!(column, Column::Categories { .. })
+            && self.old_frames.contains(&axis.key()))
+        .then(|| Column::Text(column.to_text()));
+        let column = as_text.as_ref().unwrap_or(column);
         self.add(&format!("{}/{name}", axis.key()), Whole::Column(column))?;
         self.columns.entry(axis.key().into()).or_default().push(name.into());
         Ok(())
@@ -308,6 +319,7 @@ impl AnnDataWriter {
     fn start_frame(&mut self, frame: &str, names: &[String]) -> Result<(), IoError> {
         self.keys.extend([frame.into(), format!("{frame}/_index")]);
         self.columns.insert(frame.into(), Vec::new());
+        self.old_frames.retain(|old| *old != frame);
         self.change(|target| target.start_frame(frame, names))
     }
 
