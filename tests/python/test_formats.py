@@ -5,7 +5,6 @@ import gzip
 import anndata as ad
 import h5py
 import loompy
-import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,17 +34,30 @@ def assert_same(found, expected):
     np.testing.assert_allclose(dense(values), dense(expected.X), rtol=1e-6)
 
 
+def read_loom(path):
+    with loompy.connect(path, "r", validate=False) as file:
+        cells = pd.DataFrame(dict(file.ca.items())).set_index("CellID")
+        genes = pd.DataFrame(dict(file.ra.items())).set_index("Gene")
+        return ad.AnnData(file[:, :].T, obs=cells, var=genes)
+
+
+def read_rna_modality(path):
+    """mudata 0.4 fails on the files of early muon."""
+    with h5py.File(path) as file:
+        return ad.AnnData(**{slot: ad.io.read_elem(file["mod/rna"][slot]) for slot in ["X", "obs", "var"]})
+
+
 @pytest.mark.parametrize(
     ("name", "reader"),
     [
-        ("L1_DRG_20_example.loom", lambda path: ad.io.read_loom(path, validate=False)),
+        ("L1_DRG_20_example.loom", read_loom),
         ("anndataR_example.h5ad", ad.read_h5ad),
         ("anndata_v0.7.0.h5ad", ad.read_h5ad),
         ("anndata_v0.7.8.h5ad", ad.read_h5ad),
         ("cellranger_3/filtered_feature_bc_matrix.h5", sc.read_10x_h5),
         ("cellranger_3/filtered_feature_bc_matrix", sc.read_10x_mtx),
-        ("muon_misnamed.h5ad", lambda path: md.read_h5mu(path)["rna"]),
-        ("muon_rna_atac.h5mu", lambda path: md.read_h5mu(path)["rna"]),
+        ("muon_misnamed.h5ad", read_rna_modality),
+        ("muon_rna_atac.h5mu", read_rna_modality),
     ],
 )
 def test_other_programs_files_read_as_in_python(read, shared, name, reader):

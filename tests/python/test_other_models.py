@@ -26,6 +26,11 @@ def serves_every_analysis(dynavelo, result, gene):
     return changes
 
 
+def steps_of(forecast):
+    """anndata lists X among the layers, under None."""
+    return {name: layer for name, layer in forecast.layers.items() if name is not None}
+
+
 def test_the_forecasters_own_example(dynavelo, shared, tmp_path):
     earlier, later, names = (
         shared / f"forecast_example/panc{name}ExampleData.csv" for name in ["Spliced", "Unspliced", "GeneNames"]
@@ -36,8 +41,8 @@ def test_the_forecasters_own_example(dynavelo, shared, tmp_path):
     quality = json.loads((tmp_path / "out/run.json").read_text())["quality"]
     assert quality["validation_mse"] < 0.7 * quality["no_change_mse"]
     forecast = ad.read_h5ad(tmp_path / "out/forecast.h5ad")
-    assert forecast.shape == (3696, 10) and len(forecast.layers) == 6
-    assert all((step[:, 1] == 1.5).all() and step.min() >= 0 for step in forecast.layers.values())
+    assert forecast.shape == (3696, 10) and len(steps_of(forecast)) == 6
+    assert all((step[:, 1] == 1.5).all() and step.min() >= 0 for step in steps_of(forecast).values())
     assert pd.read_csv(tmp_path / "out/regulation.csv").set_index("target").change["Meg3"] == 0
     finite, linear = serves_every_analysis(dynavelo, tmp_path / "out", "Grb10")
     assert np.linalg.norm(finite - linear) < 0.05 * np.linalg.norm(finite)
@@ -54,7 +59,7 @@ def test_labelling_and_splicing_and_their_mistakes(dynavelo, simulated, tmp_path
     dynavelo("forecast", *cells, "--labelled", "new", "--label-time", "hours", *out)
     np.testing.assert_allclose(ad.read_h5ad(tmp_path / "out/forecast.h5ad").X[:, 0], np.log1p(total[:, 0]), rtol=1e-6)
     dynavelo("forecast", *cells, *out)
-    assert list(ad.read_h5ad(tmp_path / "out/forecast.h5ad").layers) == ["step_1"]
+    assert list(steps_of(ad.read_h5ad(tmp_path / "out/forecast.h5ad"))) == ["step_1"]
     for words, message in [
         ([*cells, "--steps", 2], "from splicing just one"),
         ([*cells, "--labelled", "spliced"], "slope of 1.00"),

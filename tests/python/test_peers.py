@@ -48,7 +48,7 @@ def test_cells_expression_variable_genes_and_neighbours_are_scanpys(counts, prep
 
 
 @pytest.mark.parametrize(("model", "mode"), [("stochastic", "stochastic"), ("steady-state", "deterministic")])
-def test_moments_velocity_graph_and_arrows_are_scvelos(dynavelo, counts, tmp_path, model, mode):
+def test_moments_velocity_graph_and_arrows_are_scvelos(dynavelo, counts, tmp_path, monkeypatch, model, mode):
     dynavelo("prepare", "--rna", counts, "--no-qc", "--velocity-model", model, "--out", tmp_path)
     ours, theirs = ad.read_h5ad(tmp_path / "rna.h5ad"), ad.read_h5ad(counts)
     scv.pp.filter_genes(theirs, min_shared_counts=10)
@@ -56,7 +56,11 @@ def test_moments_velocity_graph_and_arrows_are_scvelos(dynavelo, counts, tmp_pat
     theirs.obsp, theirs.uns["neighbors"] = ours.obsp, ours.uns["neighbors"]
     theirs.obsm["X_umap"] = ours.obsm["X_umap"]
     scv.pp.moments(theirs, n_neighbors=None)
-    scv.tl.velocity(theirs, mode=mode)
+    with monkeypatch.context() as patch:
+        # scVelo 0.3.4 takes a product with a 1 × 1 inverse for a number, which NumPy no longer allows.
+        inverse = np.linalg.pinv
+        patch.setattr(np.linalg, "pinv", lambda matrix: inverse(matrix)[0])
+        scv.tl.velocity(theirs, mode=mode)
     scv.tl.velocity_graph(theirs, show_progress_bar=False)
     scv.tl.velocity_embedding(theirs, basis="umap", autoscale=False)
 
