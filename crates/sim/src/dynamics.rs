@@ -14,8 +14,6 @@ const TARGET_STEPS: usize = 75;
 const TARGET_STRIDE: usize = 3;
 
 const BASAL_TRANSCRIPTION: f32 = 0.02;
-const PROTEIN_TURNOVER: f32 = 2.0;
-const CHROMATIN_RATE: f32 = 2.0;
 const HALF_ACTIVE_PROTEIN: f32 = 0.4;
 const SIGNAL_LIFETIME: f32 = 2.0;
 const EXIT_ACTIVITY: f32 = 0.85;
@@ -34,6 +32,8 @@ pub(crate) struct Cell {
     pub time: f32,
     pub cell_type: &'static str,
     pub fate: &'static str,
+    /// The types that its path goes through from here on.
+    pub future: Vec<&'static str>,
     pub levels: Vec<Levels>,
 }
 
@@ -46,8 +46,8 @@ impl Levels {
         gene.degradation * (self.unspliced - self.spliced)
     }
 
-    pub fn activity_velocity(&self) -> f32 {
-        CHROMATIN_RATE * (binding(self.protein) - self.activity)
+    pub fn activity_velocity(&self, gene: &Gene) -> f32 {
+        gene.response * (binding(self.protein) - self.activity)
     }
 
     /// Implicit Euler steps, which are stable at any rate.
@@ -59,9 +59,9 @@ impl Levels {
         approach(&mut self.spliced, self.unspliced, gene.degradation);
     }
 
-    fn regulate(&mut self, random: &mut Generator) {
-        self.activity += STEP * self.activity_velocity();
-        self.protein += STEP * PROTEIN_TURNOVER * (self.spliced - self.protein);
+    fn regulate(&mut self, gene: &Gene, random: &mut Generator) {
+        self.activity += STEP * self.activity_velocity(gene);
+        self.protein += STEP * gene.response * (self.spliced - self.protein);
         // An Ornstein-Uhlenbeck process of variance one.
         let kept = 1.0 - STEP / SIGNAL_LIFETIME;
         self.signal = kept * self.signal
@@ -114,7 +114,10 @@ impl Network {
                 }
             }
         }
-        Cell { time: caught as f32 * STEP, cell_type: self.cell_type(&levels), fate, levels }
+        let mut future: Vec<_> =
+            path[caught..].iter().map(|levels| self.cell_type(levels)).collect();
+        future.dedup();
+        Cell { time: caught as f32 * STEP, cell_type: future[0], fate, future, levels }
     }
 
     fn path(&self, random: &mut Generator) -> (Vec<Vec<Levels>>, &'static str) {
@@ -152,7 +155,9 @@ impl Network {
             let rate = transcription(&self.genes[tf], tf, levels);
             levels[tf].express(&self.genes[tf], rate, STEP);
         }
-        levels[tfs].iter_mut().for_each(|levels| levels.regulate(random));
+        for tf in tfs {
+            levels[tf].regulate(&self.genes[tf], random);
+        }
     }
 
     /// Named after the most expressed marker. An exit counts for more, as its activator stays on.

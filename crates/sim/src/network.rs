@@ -11,6 +11,10 @@ use crate::{SimError, SimSettings};
 const UNREGULATED_SHARE: f64 = 0.2;
 /// The share of all genes that a planted Rogue regulates, on top of those that drew it.
 const ROGUE_SHARE: f64 = 0.08;
+const RESPONSE: f32 = 2.0;
+/// The response and the noise of a TF that fluctuates.
+const QUICK_RESPONSE: f32 = 8.0;
+const STRONG_NOISE: f32 = 1.0;
 /// With this many genes, a third of the counts are not zero.
 const USUAL_GENES: f32 = 3000.0;
 
@@ -33,6 +37,8 @@ pub(crate) struct Gene {
     pub dosage: f32,
     pub splicing: f32,
     pub degradation: f32,
+    /// The rate at which a TF's protein follows its RNA, and its motif the protein.
+    pub response: f32,
     /// The expected spliced count at full transcription and usual depth.
     pub abundance: f32,
 }
@@ -54,6 +60,12 @@ impl Network {
         let mut network = Self { genes: genes.collect(), circuit, tfs: settings.tfs };
         if settings.planted {
             network.plant(&mut random);
+        }
+        if settings.fluctuating {
+            for tf in &mut network.genes[network.circuit.genes.len()..settings.tfs] {
+                tf.response = QUICK_RESPONSE;
+                tf.noise = STRONG_NOISE;
+            }
         }
         // A cell gets the same number of reads however many genes share them.
         network
@@ -131,6 +143,7 @@ fn new_gene(circuit: &Circuit, index: usize, tfs: usize, random: &mut Generator)
             dosage: 1.0,
             splicing: 3.0,
             degradation: 1.0,
+            response: RESPONSE,
             abundance,
         };
     }
@@ -162,5 +175,15 @@ fn new_gene(circuit: &Circuit, index: usize, tfs: usize, random: &mut Generator)
             + random.random_range(-0.5..0.5);
     let (name, noise) =
         if is_tf { (format!("Tf{index}"), 0.6) } else { (format!("Gene{index}"), 0.0) };
-    Gene { name, inputs, bias, noise, dosage: 1.0, splicing, degradation, abundance }
+    Gene {
+        name,
+        inputs,
+        bias,
+        noise,
+        dosage: 1.0,
+        splicing,
+        degradation,
+        response: RESPONSE,
+        abundance,
+    }
 }

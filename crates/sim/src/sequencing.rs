@@ -41,6 +41,8 @@ pub struct Simulation {
     pub cell_types: Labels,
     /// The exit that each cell's path went on to take, or `none`.
     pub fates: Labels,
+    /// The types that each cell's path goes through from there on, its own first.
+    pub futures: Vec<Vec<&'static str>>,
     /// Each cell's donor, if there are donors.
     pub donors: Option<Labels>,
     /// The true network.
@@ -103,6 +105,7 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
     let mut true_time = Vec::new();
     let mut cell_types = Vec::new();
     let mut fates = Vec::new();
+    let mut futures = Vec::new();
     for first in (0..cells).step_by(CELLS_AT_ONCE) {
         let rows = (first..cells.min(first + CELLS_AT_ONCE)).into_par_iter();
         let measured: Vec<_> =
@@ -117,13 +120,15 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
                 true_velocity[[row, index]] = gene.abundance * levels.spliced_velocity(gene)
                     / (1.0 + gene.abundance * levels.spliced);
                 if index < tfs {
-                    true_motif_velocity[[row, index]] = MOTIF_SCALE * levels.activity_velocity();
+                    true_motif_velocity[[row, index]] =
+                        MOTIF_SCALE * levels.activity_velocity(gene);
                 }
             }
             true_time.push(measured.cell.time);
             donor_names.push(format!("donor{}", measured.donor));
             cell_types.push(measured.cell.cell_type);
             fates.push(measured.cell.fate);
+            futures.push(measured.cell.future);
         }
     }
     Ok(Simulation {
@@ -137,6 +142,7 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
         true_time,
         cell_types: Labels::new(&cell_types),
         fates: Labels::new(&fates),
+        futures,
         donors: (settings.donors > 0).then(|| Labels::new(&donor_names)),
         edges: network.edges(),
     })

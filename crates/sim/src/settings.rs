@@ -29,6 +29,8 @@ pub struct SimSettings {
     /// Whether two of the TFs are a planted pair: Brake keeps Rogue off, so that a knock-out of
     /// Rogue rescues much of the loss of Brake. Default false.
     pub planted: bool,
+    /// Whether the TFs below the circuit fluctuate strongly, with motifs that follow their RNA closely. Default false.
+    pub fluctuating: bool,
 }
 
 impl Default for SimSettings {
@@ -43,6 +45,7 @@ impl Default for SimSettings {
             dosage: Vec::new(),
             donors: 0,
             planted: false,
+            fluctuating: false,
         }
     }
 }

@@ -39,6 +39,9 @@ pub struct Simulate {
     /// Plant a rescue target: the TF Brake keeps the TF Rogue off
     #[arg(long)]
     planted: bool,
+    /// Let TFs fluctuate strongly, with motifs that follow their RNA closely
+    #[arg(long)]
+    fluctuating: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,7 +57,7 @@ enum TopologyName {
 
 impl Simulate {
     pub fn run(self, session: &Session) -> Result<(), Error> {
-        let Self { cells, genes, seed, replicate, donors, planted, .. } = self;
+        let Self { cells, genes, seed, replicate, donors, planted, fluctuating, .. } = self;
         let topology = match self.topology {
             TopologyName::Branch => Topology::Branch,
             TopologyName::Cycle => Topology::Cycle,
@@ -70,6 +73,7 @@ impl Simulate {
             replicate,
             donors,
             planted,
+            fluctuating,
             dosage: self.dosage,
         };
         dynavelo::simulate(&settings, !self.counts_only, &self.output.into(), session.monitor)
