@@ -7,10 +7,12 @@ mod genes;
 mod jaspar;
 mod motif_genes;
 mod positions;
+mod tfs;
 
 pub use cells::{has_barcode, match_cells, rows_of_cells};
 pub use examples::Examples;
 pub use features::match_features;
 pub use genes::{Genes, without_version};
-pub use jaspar::{is_known_tf, jaspar_name};
+pub use jaspar::jaspar_name;
 pub use motif_genes::MotifGenes;
+pub use tfs::is_known_tf;

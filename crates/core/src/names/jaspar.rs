@@ -1,14 +1,10 @@
-//! The names of JASPAR's vertebrate motifs, which also serve as a list of known TFs.
+//! The names of JASPAR's vertebrate motifs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 static NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
     include_str!("jaspar.tsv").lines().filter_map(|line| line.split_once('\t')).collect()
-});
-
-static TFS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    NAMES.values().flat_map(|name| name.split("::")).map(str::to_uppercase).collect()
 });
 
 /// The name of a motif such as `MA0080.5`. A dimer's TFs are joined by `::`.
@@ -16,7 +12,7 @@ pub fn jaspar_name(id: &str) -> Option<&'static str> {
     NAMES.get(id).or_else(|| NAMES.get(id.split('.').next()?)).copied()
 }
 
-/// Whether JASPAR has a motif for this gene, in any letter case.
-pub fn is_known_tf(gene: &str) -> bool {
-    TFS.contains(&gene.to_uppercase())
+/// The TFs that have a motif.
+pub(super) fn jaspar_tfs() -> impl Iterator<Item = &'static str> {
+    NAMES.values().flat_map(|name| name.split("::"))
 }
