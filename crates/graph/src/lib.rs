@@ -23,6 +23,7 @@ mod search;
 mod smoothing;
 mod umap;
 mod velocity;
+mod ways;
 
 pub use collector::VelocityCollector;
 pub use dynavelo_core as core;
@@ -37,3 +38,4 @@ pub use search::nearest_in;
 pub use smoothing::Smoother;
 pub use umap::{Spacing, umap};
 pub use velocity::{Transform, VelocityGraph};
+pub use ways::{Shortest, Ways};

@@ -77,6 +77,22 @@ impl Neighbours {
         others
     }
 
+    /// For each cell, its neighbours and the cells that have it as one, in ascending order.
+    pub fn either_way(&self) -> Vec<Vec<usize>> {
+        let mut others: Vec<Vec<usize>> =
+            (0..self.cells()).map(|cell| self.of(cell).collect()).collect();
+        for cell in 0..self.cells() {
+            for other in self.of(cell) {
+                others[other].push(cell);
+            }
+        }
+        others.par_iter_mut().for_each(|others| {
+            others.sort_unstable();
+            others.dedup();
+        });
+        others
+    }
+
     /// The distances as a matrix.
     pub fn distances(&self) -> Csr {
         Csr::from_rows(

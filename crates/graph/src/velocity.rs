@@ -1,5 +1,7 @@
 //! Velocities as a graph between cells, and as arrows on an embedding (Bergen et al. 2020).
 
+use std::collections::HashSet;
+
 use dynavelo_core::simd::add_scaled;
 use dynavelo_core::stats::percentile;
 use dynavelo_core::{Csr, vectorised};
@@ -74,6 +76,19 @@ impl VelocityGraph {
         let mirrored =
             |rows: ArrayView2<f32>| ndarray::concatenate![ndarray::Axis(1), rows, -&rows];
         Self::new(neighbours, mirrored(places).view(), mirrored(velocities).view(), Transform::None)
+    }
+
+    /// With no way out of these cells, so that they get no arrow.
+    pub fn stopped_at(self, cells: impl IntoIterator<Item = usize>) -> Self {
+        let stopped: HashSet<usize> = cells.into_iter().collect();
+        if stopped.is_empty() {
+            return self;
+        }
+        let count = self.self_transitions.len();
+        let row = |cell: usize| {
+            self.correlations.row(cell).take(if stopped.contains(&cell) { 0 } else { count })
+        };
+        Self { correlations: Csr::from_rows(count, (0..count).map(row)), ..self }
     }
 
     /// The correlations, of either sign.
