@@ -14,9 +14,13 @@ pub struct Annotations {
     pub times: Option<Vec<f32>>,
     /// Whether each RNA row lies on a cycle. Default: none does.
     pub on_cycle: Option<Vec<bool>>,
+    /// Whether each RNA row shows no sign of moving. Default: all move.
+    pub resting: Option<Vec<bool>>,
+    /// The cell type that cells start from.
+    pub root: Option<String>,
     /// Each RNA column's symbol and id. Default: the column's name is its symbol.
     pub genes: Option<Genes>,
-    /// Whether each RNA column is a TF, which counts if no gene has a motif. Default: those in JASPAR.
+    /// Whether each RNA column is a TF, which counts if no gene has a motif. Default: the known ones.
     pub is_tf: Option<Vec<bool>>,
     /// The TF of each column of motifs. Default: what the column's name says.
     pub motif_tfs: Option<Vec<String>>,

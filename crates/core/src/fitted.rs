@@ -32,6 +32,8 @@ pub struct Fitted<M: ?Sized = dyn Dynamics> {
     batches: Option<Groups>,
     times: OnceLock<Vec<f32>>,
     on_cycle: Vec<bool>,
+    resting: Vec<bool>,
+    root: Option<usize>,
     model: M,
 }
 
@@ -55,16 +57,18 @@ impl<M: Dynamics> Fitted<M> {
             Some(times) => data.in_use("the list of times", times)?.into(),
             None => OnceLock::new(),
         };
-        let on_cycle = match &annotations.on_cycle {
-            Some(marks) => data.in_use("the list of cycle marks", marks)?,
-            None => vec![false; data.cells()],
+        let in_use = |what, marks: &Option<Vec<bool>>| match marks {
+            Some(marks) => data.in_use(what, marks),
+            None => Ok(vec![false; data.cells()]),
         };
         Ok(Self {
             features: annotations.features(&data)?,
             batches: batches.transpose()?,
+            on_cycle: in_use("the list of cycle marks", &annotations.on_cycle)?,
+            resting: in_use("the list of resting marks", &annotations.resting)?,
+            root: annotations.root.as_ref().map(|root| groups.find(root)).transpose()?,
             groups,
             times,
-            on_cycle,
             data,
             model,
         })
@@ -153,6 +157,16 @@ impl<M: Dynamics + ?Sized> Fitted<M> {
     /// Whether most cells of these types lie on a cycle.
     pub fn is_cycling(&self, types: &[usize]) -> bool {
         mean(self.cells_of(types).into_iter().map(|cell| f32::from(self.on_cycle[cell]))) > 0.5
+    }
+
+    /// Whether each cell shows no sign of moving.
+    pub fn resting(&self) -> &[bool] {
+        &self.resting
+    }
+
+    /// The type that cells start from, if it is known.
+    pub fn root(&self) -> Option<usize> {
+        self.root
     }
 
     /// The cell at this quantile of the times of these types.

@@ -100,6 +100,9 @@ impl Matrix {
 
     /// A dense copy.
     pub fn to_dense(&self) -> Array2<f32> {
+        if let Self::Dense(values) = self {
+            return values.as_standard_layout().into_owned();
+        }
         let mut dense = Array2::zeros(self.shape());
         for (row, mut out) in dense.rows_mut().into_iter().enumerate() {
             self.for_each_in_row(row, |column, value| out[column] += value);

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
-use crate::checks::check_values;
+use crate::checks::{check_values, empty_cells};
 use crate::names::{match_cells, match_features};
 use crate::{Csr, DataError, Groups, Kind, Labels, NamedMatrix};
 
@@ -78,6 +78,20 @@ impl Multiome {
         Self { modalities: self.modalities.iter().map(select).collect() }
     }
 
+    /// Without the cells that have no or almost no counts. They would lie far from all others, and bend their flow.
+    pub fn without_empty_cells(&self) -> Self {
+        let detected = |row: &usize| {
+            let mut genes = 0;
+            self.rna()
+                .matrix
+                .values()
+                .for_each_in_row(*row, |_, value| genes += usize::from(value > 0.0));
+            genes
+        };
+        let is_empty = empty_cells(&Vec::from_iter(self.rna().rows.iter().map(detected)));
+        self.select_cells(&Vec::from_iter((0..self.cells()).filter(|cell| !is_empty[*cell])))
+    }
+
     /// The expression.
     pub fn rna(&self) -> &Modality {
         &self.modalities[0]
@@ -143,6 +157,30 @@ impl Modality {
     /// The matrix column of each feature in use.
     pub fn columns(&self) -> &[usize] {
         &self.columns
+    }
+
+    /// For each row of the matrix, its cell if it is in use.
+    pub fn cell_of_each_row(&self) -> Vec<Option<usize>> {
+        let mut cells = vec![None; self.matrix.cells().len()];
+        for (cell, row) in self.rows.iter().enumerate() {
+            cells[*row] = Some(cell);
+        }
+        cells
+    }
+
+    /// Puts values of the features in use into the matrix's columns, with NaN in any others.
+    pub fn in_matrix_columns<'v>(&self, values: ArrayView2<'v, f32>) -> CowArray<'v, f32, Ix2> {
+        let width = self.matrix.features().len();
+        if self.columns.iter().copied().eq(0..width) {
+            return values.into();
+        }
+        let mut placed = Array2::from_elem((values.nrows(), width), f32::NAN);
+        for (mut placed, values) in placed.rows_mut().into_iter().zip(values.rows()) {
+            for (column, value) in self.columns.iter().zip(values) {
+                placed[*column] = *value;
+            }
+        }
+        placed.into()
     }
 
     /// The names of the features in use.

@@ -10,6 +10,8 @@ pub enum ModelError {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
+    Dynamics(#[from] dynavelo_core::dynamics::DynamicsError),
+    #[error(transparent)]
     Compute(#[from] dynavelo_backend::ComputeError),
     #[error(transparent)]
     Train(#[from] TrainError),

@@ -1,4 +1,5 @@
 use burn::tensor::backend::Backend;
+use dynavelo_core::Footprint;
 use dynavelo_core::Multiome;
 
 use crate::{Architecture, Integrator, ModelError, Network};
@@ -41,6 +42,8 @@ pub struct Model<B: Backend> {
     pub(crate) members: Vec<Member<B>>,
     /// Which motif each motif feature stands for, where features go by their genes' names.
     pub motif_sources: Option<Vec<String>>,
+    /// What the cells that it was fitted to look like, if that is known.
+    pub footprint: Option<Footprint>,
     /// The cells that an analysis asks about at a time. Default 64, which suits a CPU.
     pub chunk_cells: usize,
     pub(crate) features: Option<Vec<Vec<String>>>,

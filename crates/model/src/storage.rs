@@ -4,6 +4,7 @@ use std::path::Path;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
+use dynavelo_core::Footprint;
 use dynavelo_core::random::Seed;
 use dynavelo_train::{Checkpoint, CheckpointError, Progress, Tensors, is_pytorch, read_pytorch};
 use rand::RngExt;
@@ -22,6 +23,8 @@ pub(crate) const KIND: &str = "dynavelo";
 pub(crate) struct Description {
     pub features: Option<Vec<Vec<String>>>,
     pub motif_sources: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<Footprint>,
     pub settings: serde_json::Value,
     pub members: Vec<StoredMember>,
     /// Only in the checkpoint of an unfinished fit.
@@ -107,6 +110,7 @@ impl<B: Backend> Model<B> {
             chunk_cells: CHUNK_CELLS,
             features: None,
             motif_sources: None,
+            footprint: None,
             settings: serde_json::Value::Null,
         })
     }
@@ -120,6 +124,7 @@ impl<B: Backend> Model<B> {
         let description = Description {
             features: self.features.clone(),
             motif_sources: self.motif_sources.clone(),
+            footprint: self.footprint,
             settings: self.settings.clone(),
             members: self.members.iter().map(stored).collect(),
             unfinished: None,
@@ -138,7 +143,7 @@ impl<B: Backend> Model<B> {
         device: &B::Device,
     ) -> Result<Self, ModelError> {
         let damaged = |reason: &str| ModelError::from(CheckpointError::damaged(origin, reason));
-        let Description { features, motif_sources, settings, members: stored, .. } =
+        let Description { features, motif_sources, footprint, settings, members: stored, .. } =
             checkpoint.description.clone();
         let mut members = Vec::new();
         for (index, StoredMember { integrator, speed, working }) in stored.into_iter().enumerate() {
@@ -164,7 +169,14 @@ impl<B: Backend> Model<B> {
         } else if !members.iter().all(fits) {
             Err(damaged("its members do not fit together"))
         } else {
-            Ok(Self { members, chunk_cells: CHUNK_CELLS, features, motif_sources, settings })
+            Ok(Self {
+                members,
+                chunk_cells: CHUNK_CELLS,
+                features,
+                motif_sources,
+                footprint,
+                settings,
+            })
         }
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Compute, Rows, host};
+use dynavelo_core::Footprint;
 use dynavelo_core::Multiome;
 use dynavelo_core::monitor::{Monitor, Silent};
 use dynavelo_core::random::Seed;
@@ -265,6 +266,7 @@ impl<'a, B: Backend> Training<'a, B> {
                 .zip(speeds)
                 .for_each(|(member, speed)| member.speed = common / speed);
         }
+        model.footprint = Some(Footprint::new(&model, data)?);
         Ok(model)
     }
 
@@ -356,6 +358,7 @@ impl<'a, B: Backend> Training<'a, B> {
             members: finished.chain([self.best_member()]).collect(),
             features: Some(feature_names(self.objective.batch_loss.data)),
             motif_sources: self.motif_sources.clone(),
+            footprint: None,
             settings: self.settings(),
             chunk_cells: CHUNK_CELLS,
         }

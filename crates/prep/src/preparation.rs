@@ -2,7 +2,7 @@
 
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::Genes;
-use dynavelo_core::{Advice, Csr, DataError, Guide, Multiome, NamedMatrix};
+use dynavelo_core::{Csr, DataError, Guide, Multiome, NamedMatrix, empty_cells};
 use dynavelo_graph::{Embedding, Geometry, Spacing, StoredGeometry, layout, usual_components};
 use ndarray::{Array2, s};
 
@@ -231,15 +231,17 @@ fn guide_velocity(
         include(&mut choice.guided, sample.flags(guided));
         return Ok(None);
     }
-    let Some(counts) = counts else {
-        monitor.advise(
-            format!(
-                "{prefix}There are no spliced and unspliced counts, so there is no guide velocity."
-            ),
-            Advice("{splicing} supplies them"),
-        );
+    let Some(mut counts) = counts else {
+        monitor.note(format!(
+            "{prefix}There are no spliced and unspliced counts, so there is no guide velocity."
+        ));
         return Ok(None);
     };
+    let detected = |cell| sample.expression.row(cell).filter(|(_, value)| *value > 0.0).count();
+    let is_empty = empty_cells(&Vec::from_iter((0..sample.rows.len()).map(detected)));
+    for (row, _) in counts.rows.iter_mut().zip(is_empty).filter(|(_, is_empty)| *is_empty) {
+        *row = None;
+    }
     let columns = match &counts.genes {
         Some(genes) => sample.genes.join(genes),
         None => sample.columns.clone(),

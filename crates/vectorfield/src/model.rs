@@ -3,6 +3,7 @@ use std::path::Path;
 
 use burn::tensor::backend::Backend;
 use dynavelo_backend::{Rows, host};
+use dynavelo_core::Footprint;
 use dynavelo_core::derivatives::{CellJacobian, Core, Differentiable, Factors};
 use dynavelo_core::dynamics::{Course, Dynamics, DynamicsError, Input, RollOut, Snapshot};
 use dynavelo_core::random::{Generator, Seed};
@@ -40,6 +41,8 @@ pub struct Dynamo<B: Backend> {
     pub field: VectorField,
     /// The cells that are its control points.
     pub centre_cells: Vec<String>,
+    /// What the cells that it was fitted to look like, if that is known.
+    pub footprint: Option<Footprint>,
     device: B::Device,
 }
 
@@ -48,6 +51,7 @@ struct Description {
     features: [Vec<String>; 1],
     beta: f64,
     centre_cells: Vec<String>,
+    footprint: Option<Footprint>,
 }
 
 impl<B: Backend> Dynamo<B> {
@@ -93,7 +97,10 @@ impl<B: Backend> Dynamo<B> {
         field.coefficients *= unit;
         let centre_cells =
             centres.iter().map(|centre| data.cell_name(cells[*centre]).into()).collect();
-        Ok(Self { genes: data.rna().features(), pca, field, centre_cells, device: device.clone() })
+        let genes = data.rna().features();
+        let model =
+            Self { genes, pca, field, centre_cells, footprint: None, device: device.clone() };
+        Ok(Self { footprint: Some(Footprint::new(&model, data)?), ..model })
     }
 
     /// The principal components of some cells' expression.
@@ -148,6 +155,7 @@ impl<B: Backend> Dynamo<B> {
             features: [self.genes.clone()],
             beta: self.field.beta,
             centre_cells: self.centre_cells.clone(),
+            footprint: self.footprint,
         };
         let tensors = arrays.map(|(name, array)| (name.into(), array.into())).into();
         Checkpoint { description, tensors }
@@ -162,7 +170,7 @@ impl<B: Backend> Dynamo<B> {
     /// Reads its contents. `origin` names them in errors.
     pub fn from_bytes(bytes: &[u8], origin: &Path, device: &B::Device) -> Result<Self, FieldError> {
         let stored = Checkpoint::<Description>::from_bytes(KIND, bytes, origin)?;
-        let Description { features: [genes], beta, centre_cells } = &stored.description;
+        let Description { features: [genes], beta, centre_cells, footprint } = &stored.description;
         let matrix = |name, sizes| stored.matrix(name, sizes, origin);
         let pca = Pca {
             means: matrix("means", [Some(1), Some(genes.len())])?.remove_axis(Axis(0)),
@@ -182,6 +190,7 @@ impl<B: Backend> Dynamo<B> {
             pca,
             field,
             centre_cells: centre_cells.clone(),
+            footprint: *footprint,
             device: device.clone(),
         })
     }

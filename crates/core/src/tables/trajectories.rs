@@ -22,7 +22,7 @@ table! {
         pub group: &'a str,
         /// The terminal type.
         pub fate: &'a str,
-        /// The group's mean probability of reaching it first.
+        /// The group's mean probability of ending in it.
         pub probability: f32,
     }
 }
@@ -59,7 +59,8 @@ table! {
         pub rank: usize,
         /// The TF.
         pub gene: &'a str,
-        /// The smaller of `trend` and `specificity`, times 0.75 + 0.25 × `agreement`.
+        /// Its correlation over all cells with the probability of the path's fate. For a path to no
+        /// fate or to the only one: the smaller of `trend` and `specificity`, times 0.75 + 0.25 × `agreement`.
         pub score: f32,
         /// The furthest that it gets from its level at the start.
         pub trend: f32,
