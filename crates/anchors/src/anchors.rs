@@ -3,18 +3,18 @@ use dynavelo_core::{DataError, Groups, Guide, Labels, Multiome};
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::Serialize;
 
+use crate::course::Course;
+use crate::distances::distances_from_root;
 use crate::flow::Flow;
+use crate::islands::Islands;
 use crate::layout::{Layout, to_rows};
 use crate::links::Links;
 use crate::loadings::Loadings;
-use crate::order::{Islands, order, span};
-use crate::redirect::redirect;
 use crate::time_guide::TimeGuide;
 use crate::velocity_guide::VelocityGuide;
-use crate::{AnchorError, Direction, Evidence, Transition};
+use crate::{AnchorError, Direction, Evidence, GuideKind, Transition};
 
 const FEWEST_CELLS: usize = 20;
-const REDIRECTIONS: usize = 2;
 /// Times keep this far from 0 and 1, where a beta distribution has no room.
 const MARGIN: f32 = 0.03;
 /// One unit of time carries a cell at least this many times the spread of its cycle.
@@ -29,6 +29,8 @@ pub enum Cue<'a> {
     Velocity(&'a Guide),
     /// A pseudotime or collection times, with NaN where there is none.
     Time(&'a [f32]),
+    /// Nothing but the root of the [`Hints`]: cells move away from it.
+    Root,
 }
 
 /// What else is known of the cells. Rows are those of the RNA matrix.
@@ -56,6 +58,8 @@ pub enum TimeStatus {
     Cycle,
     /// It can be compared only within the cell's island.
     Unconnected,
+    /// Nothing: there is no sign that the cell moves.
+    Resting,
 }
 
 impl TimeStatus {
@@ -65,6 +69,7 @@ impl TimeStatus {
             Self::Ordered => "ordered",
             Self::Cycle => "cycle",
             Self::Unconnected => "unconnected",
+            Self::Resting => "resting",
         }
     }
 }
@@ -77,7 +82,6 @@ pub struct Anchors {
     pub(crate) times: Vec<f32>,
     pub(crate) statuses: Vec<TimeStatus>,
     pub(crate) evidence: Evidence,
-    pub(crate) is_timed: bool,
     loadings: Vec<Loadings>,
     links: Links,
     islands: Vec<usize>,
@@ -112,19 +116,11 @@ impl Anchors {
         if cells < FEWEST_CELLS {
             return Err(AnchorError::TooFewCells { found: cells, needed: FEWEST_CELLS });
         }
-        let labels = hints.labels.map(|labels| data.groups_in_use(labels)).transpose()?;
-        let mut trusted = vec![false; cells];
-        match (&labels, hints.root) {
-            (Some(labels), Some(root)) => {
-                labels.members(0..cells)[labels.find(root)?]
-                    .iter()
-                    .for_each(|cell| trusted[*cell] = true);
-            }
-            (None, root) if root.is_some() || !hints.transitions.is_empty() => {
-                return Err(AnchorError::NoLabels);
-            }
-            _ => {}
+        if matches!(cue, Cue::Root) && hints.root.is_none() {
+            return Err(AnchorError::NoRoot);
         }
+        let labels = hints.labels.map(|labels| data.groups_in_use(labels)).transpose()?;
+        let root = root_cells(labels.as_ref(), hints, cells)?;
         let layout = layout(data, hints)?;
         let loadings: Vec<_> =
             data.modalities().iter().map(|modality| Loadings::new(modality, &layout)).collect();
@@ -134,7 +130,7 @@ impl Anchors {
                 VelocityGuide::new(guide, data, &layout, &loadings[0])?,
                 &layout,
                 &islands,
-                trusted,
+                &root,
             ),
             Cue::Time(times) => {
                 data.check_rows("the time guide", times.len())?;
@@ -142,17 +138,24 @@ impl Anchors {
                     data.rna().rows().iter().map(|row| times[*row]).collect(),
                     &layout,
                 )?;
-                Course::of_times(&guide, &layout, &data.cells_by_name())
+                Course::of_times(&guide, &layout, vec![false; cells])
+            }
+            Cue::Root => {
+                let distances = distances_from_root(&layout, &root)
+                    .ok_or_else(|| AnchorError::LoneRoot(hints.root.unwrap_or_default().into()))?;
+                let unreached = distances.iter().map(Option::is_none).collect();
+                Course::of_times(&TimeGuide::of_distances(&distances, &layout)?, &layout, unreached)
             }
         };
 
-        let is_timed = matches!(cue, Cue::Time(_));
+        let is_timed = course.evidence.kind != GuideKind::Velocities;
         let energy = |cells: &[usize]| {
             cells.iter().map(|cell| course.flow.velocities[*cell].norm_squared()).sum::<f32>()
         };
         let energies: Vec<f32> = islands.members.iter().map(|cells| energy(cells)).collect();
         let needed = MAIN_SHARE * energies.iter().sum::<f32>();
         let statuses = layout.each(|cell| match course.on_cycles[cell] {
+            _ if course.resting[cell] => TimeStatus::Resting,
             true => TimeStatus::Cycle,
             false if is_timed || energies[islands.of[cell]] >= needed => TimeStatus::Ordered,
             false => TimeStatus::Unconnected,
@@ -174,7 +177,6 @@ impl Anchors {
             withheld: course.withheld,
             layout,
             statuses,
-            is_timed,
             loadings,
             islands: islands.of,
             places: Vec::new(),
@@ -238,6 +240,11 @@ impl Anchors {
         &self.statuses
     }
 
+    /// Whether each cell shows no sign of moving.
+    pub fn resting(&self) -> Vec<bool> {
+        self.statuses.iter().map(|status| *status == TimeStatus::Resting).collect()
+    }
+
     /// Each cell's set of connected cells, numbered from the largest.
     pub fn islands(&self) -> &[usize] {
         &self.islands
@@ -259,6 +266,24 @@ impl Anchors {
     }
 }
 
+/// Whether each cell belongs to the root.
+fn root_cells(
+    labels: Option<&Groups>,
+    hints: &Hints,
+    cells: usize,
+) -> Result<Vec<bool>, AnchorError> {
+    match (labels, hints.root) {
+        (Some(labels), Some(root)) => {
+            let root = labels.find(root)?;
+            Ok(labels.codes().iter().map(|code| *code == root).collect())
+        }
+        (None, root) if root.is_some() || !hints.transitions.is_empty() => {
+            Err(AnchorError::NoLabels)
+        }
+        _ => Ok(vec![false; cells]),
+    }
+}
+
 fn layout(data: &Multiome, hints: &Hints) -> Result<Layout, AnchorError> {
     let batches = match hints.batches {
         Some(batches) => data.groups_in_use(batches)?,
@@ -276,85 +301,4 @@ fn layout(data: &Multiome, hints: &Hints) -> Result<Layout, AnchorError> {
         return Err(AnchorError::Representation);
     }
     Ok(Layout::new(data, batches, representation.as_ref().map(|rows| rows.view())))
-}
-
-/// What either kind of guide yields, in its own unit of time.
-struct Course {
-    flow: Flow,
-    links: Links,
-    times: Vec<f32>,
-    span: f32,
-    on_cycles: Vec<bool>,
-    redirected: Vec<bool>,
-    evidence: Evidence,
-    withheld: Vec<usize>,
-}
-
-impl Course {
-    fn of_velocities(
-        mut guide: VelocityGuide,
-        layout: &Layout,
-        islands: &Islands,
-        trusted: Vec<bool>,
-    ) -> Self {
-        let [agreement, neighbours] = guide.agreements();
-        let evidence = Evidence {
-            agreement,
-            agreement_needed: guide.agreement_needed(),
-            neighbour_agreement: Some(neighbours),
-            ..Default::default()
-        };
-        let mut flow = Flow::new(guide.carry());
-        let mut redirected = vec![false; layout.cells()];
-        let mut rounds = 0..REDIRECTIONS;
-        loop {
-            let times = order(layout, islands, &flow);
-            let links = Links::new(layout, &flow, &[]);
-            let span = span(&times, islands);
-            let on_cycles = links.on_cycles(layout, islands);
-            let mended = rounds.next().and_then(|_| {
-                let trusted = layout.each(|cell| trusted[cell] || on_cycles[cell]);
-                redirect(layout, (&flow, &links), &layout.each(|cell| times[cell] / span), &trusted)
-            });
-            let Some((mended, turns)) = mended else {
-                return Self {
-                    flow,
-                    links,
-                    times,
-                    span,
-                    on_cycles,
-                    redirected,
-                    evidence,
-                    withheld: guide.withheld,
-                };
-            };
-            redirected
-                .iter_mut()
-                .zip(turns)
-                .for_each(|(redirected, turn)| *redirected |= turn >= 0.5);
-            flow = mended;
-        }
-    }
-
-    fn of_times(guide: &TimeGuide, layout: &Layout, cells_by_name: &[usize]) -> Self {
-        let mut times = guide.order();
-        let bridges = guide.bridges(cells_by_name);
-        let flow = Flow::new(guide.carry(&times, &bridges));
-        let first = times.iter().copied().fold(f32::MAX, f32::min);
-        times.iter_mut().for_each(|time| *time -= first);
-        Self {
-            links: Links::new(layout, &flow, &bridges),
-            span: times.iter().copied().fold(f32::MIN_POSITIVE, f32::max),
-            on_cycles: vec![false; times.len()],
-            redirected: vec![false; times.len()],
-            evidence: Evidence {
-                agreement: guide.agreement(),
-                agreement_needed: (4.0 / (times.len() as f32).sqrt()).min(0.5),
-                ..Default::default()
-            },
-            withheld: Vec::new(),
-            flow,
-            times,
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use dynavelo_core::stats::{chance_below, mean};
 use dynavelo_core::{DataError, Groups};
 
-use crate::{AnchorError, Anchors, Evidence, Hints, TimeStatus, Transition};
+use crate::{AnchorError, Anchors, Evidence, GuideKind, Hints, TimeStatus, Transition};
 
 /// With fewer neighbouring pairs, or a weaker flow across their boundary, two cell types are
 /// compared by their times.
@@ -21,10 +21,14 @@ impl Anchors {
             transitions,
             root_is_earlier,
             types_by_time,
+            kind,
+            support,
+            support_needed,
+            ..
         } = &self.evidence;
-        let what = match self.is_timed {
-            true => "the correlation of a cell's time with its neighbours'",
-            false => "the agreement between halves of its genes",
+        let what = match kind {
+            GuideKind::Velocities => "the agreement between halves of its genes",
+            _ => "the correlation of a cell's time with its neighbours'",
         };
         if agreement < needed {
             return Err(AnchorError::Noise { what, found: *agreement, needed: *needed });
@@ -33,6 +37,10 @@ impl Anchors {
         {
             let what = "the agreement between neighbouring cells";
             return Err(AnchorError::Noise { what, found, needed: NEIGHBOUR_AGREEMENT_NEEDED });
+        }
+        if let Some(found) = support.filter(|found| found < support_needed) {
+            let what = "its genes' support for one order of the cells";
+            return Err(AnchorError::Noise { what, found, needed: *support_needed });
         }
         let against = transitions.iter().filter(|(_, score)| *score < 0.0);
         let mut findings: Vec<String> = against
@@ -63,6 +71,7 @@ impl Anchors {
                 / members[*group].len() as f32
         };
         let mut groups: Vec<usize> = (0..members.len()).collect();
+        groups.retain(|group| !self.mostly(TimeStatus::Resting, &members[*group]));
         groups.sort_by(|a, b| mean_time(a).total_cmp(&mean_time(b)));
         self.evidence.types_by_time =
             groups.iter().map(|group| labels.names()[*group].clone()).collect();
@@ -79,7 +88,8 @@ impl Anchors {
             let cosines: Vec<f32> =
                 pairs.map(|(from, to)| self.flow.alignment(&self.layout, from, to)).collect();
             let across = mean(cosines.iter().copied());
-            let is_clear = across.abs() >= CLEAR_DIRECTION || self.is_cycling(&members[from]);
+            let is_clear =
+                across.abs() >= CLEAR_DIRECTION || self.mostly(TimeStatus::Cycle, &members[from]);
             let score = match cosines.len() >= FEWEST_PAIRS && is_clear {
                 true => across,
                 false => 2.0 * self.chance_earlier(&members[from], &members[to]) - 1.0,
@@ -88,18 +98,19 @@ impl Anchors {
         }
 
         if let Some(root) = hints.root.map(|name| labels.find(name)).transpose()? {
-            let others: Vec<usize> =
-                (0..self.times.len()).filter(|cell| labels.codes()[*cell] != root).collect();
-            let is_testable = !others.is_empty() && !self.is_cycling(&members[root]);
+            let is_other = |cell: &usize| {
+                labels.codes()[*cell] != root && self.statuses[*cell] != TimeStatus::Resting
+            };
+            let others: Vec<usize> = (0..self.times.len()).filter(is_other).collect();
+            let is_testable = !others.is_empty() && !self.mostly(TimeStatus::Cycle, &members[root]);
             self.evidence.root_is_earlier =
                 is_testable.then(|| self.chance_earlier(&members[root], &others));
         }
         Ok(())
     }
 
-    fn is_cycling(&self, cells: &[usize]) -> bool {
-        2 * cells.iter().filter(|cell| self.statuses[**cell] == TimeStatus::Cycle).count()
-            > cells.len()
+    fn mostly(&self, status: TimeStatus, cells: &[usize]) -> bool {
+        2 * cells.iter().filter(|cell| self.statuses[**cell] == status).count() > cells.len()
     }
 
     fn chance_earlier(&self, first: &[usize], second: &[usize]) -> f32 {

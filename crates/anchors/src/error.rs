@@ -21,6 +21,12 @@ pub enum AnchorError {
     BatchIsTime,
     #[error("a root or a transition names cell types, but the cells have no labels")]
     NoLabels,
+    #[error("a guide from the root needs the root's name")]
+    NoRoot,
+    #[error(
+        "no other cell type touches the root {0}, so nothing shows where its cells go; name the type that a lineage starts from"
+    )]
+    LoneRoot(String),
     #[error("{0:?} is not a transition between two cell types; write them as \"A > B > {{C, D}}\"")]
     TransitionSyntax(String),
     #[error(

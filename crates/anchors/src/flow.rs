@@ -15,8 +15,13 @@ pub(crate) struct Flow {
 impl Flow {
     pub fn new(velocities: Vec<Point>) -> Self {
         let mut speeds: Vec<f32> = velocities.iter().map(Point::norm).collect();
+        speeds.retain(|speed| *speed > 0.0);
         let typical = percentile(&mut speeds, 50.0).max(0.01 * percentile(&mut speeds, 99.0));
         Self { median_speed: typical.max(1e-15), velocities }
+    }
+
+    pub fn rests(&self, cell: usize) -> bool {
+        self.velocities[cell] == Point::zeros()
     }
 
     fn between(&self, layout: &Layout, from: usize, to: usize) -> (Point, Point) {

@@ -1,6 +1,6 @@
 //! What a guide says about every gene, motif and cell: the anchors of the anchored recipe.
 //!
-//! A guide is a layer of RNA velocities for some genes, or a time for each cell. It tells which way
+//! A guide is a layer of RNA velocities for some genes, a time for each cell, or just a root. It tells which way
 //! cells move among their neighbours. The neighbours then tell how every other feature changes, in
 //! what order the cells come, and which cells lie before and after each one. docs/model.md has the
 //! method.
@@ -23,11 +23,15 @@
 //! ```
 
 mod anchors;
+mod basins;
 mod batches;
 mod check;
+mod course;
+mod distances;
 mod error;
 mod evidence;
 mod flow;
+mod islands;
 mod layout;
 mod links;
 mod loadings;
@@ -39,11 +43,14 @@ mod redirect;
 mod time_guide;
 mod transition;
 mod velocity_guide;
+mod verdict;
+mod votes;
 
 pub use anchors::{Anchors, Cue, Hints, TimeStatus};
 pub use dynavelo_core as core;
 pub use dynavelo_graph as graph;
 pub use error::AnchorError;
-pub use evidence::Evidence;
+pub use evidence::{Evidence, GuideKind};
 pub use links::Direction;
 pub use transition::Transition;
+pub use verdict::{Grade, Verdict};

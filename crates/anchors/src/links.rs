@@ -6,8 +6,8 @@ use petgraph::graph::DiGraph;
 use rand::RngExt;
 
 use crate::flow::Flow;
+use crate::islands::Islands;
 use crate::layout::{Layout, Point};
-use crate::order::Islands;
 
 const LINKS: usize = 4;
 const MOST_HOPS: usize = 400;
@@ -44,6 +44,7 @@ impl Links {
         Self(layout.each(|cell| {
             let others =
                 layout.neighbours.of(cell).chain(bridges.get(cell).into_iter().flatten().copied());
+            let others = others.filter(|other| !flow.rests(cell) && !flow.rests(*other));
             let mut others: Vec<_> =
                 others.map(|other| (flow.alignment(layout, cell, other), other)).collect();
             [-1.0_f32, 1.0].map(|sign| {

@@ -3,7 +3,7 @@
 use dynavelo_core::Advice;
 use dynavelo_core::monitor::Monitor;
 
-use crate::{Anchors, Hints, TimeStatus};
+use crate::{Anchors, GuideKind, Hints, TimeStatus};
 
 impl Anchors {
     /// Notes the order of the cell types, a direction that `hints` left unchecked, and cells whose time is doubtful.
@@ -12,6 +12,9 @@ impl Anchors {
         if evidence.types_by_time.len() > 1 {
             let order = evidence.types_by_time.join(" > ");
             monitor.note(format!("The guide orders the cell types: {order}."));
+        }
+        if evidence.kind == GuideKind::Root {
+            monitor.note("The guide is each cell's distance from the root.");
         }
         let is_unchecked = evidence.transitions.is_empty() && evidence.root_is_earlier.is_none();
         if is_unchecked && hints.root.is_some() {
@@ -39,6 +42,10 @@ impl Anchors {
         note(
             having(TimeStatus::Cycle),
             "lie on a cycle, where latent time means nothing (latent_time_status)",
+        );
+        note(
+            having(TimeStatus::Resting),
+            "lie apart and show no sign of moving, so they get no arrows and no fates (latent_time_status)",
         );
         note(
             having(TimeStatus::Unconnected),

@@ -78,6 +78,7 @@ pub fn guide_agreement(
     match cue {
         Cue::Velocity(guide) => velocity_agreement(model, data, guide, cells),
         Cue::Time(times) => time_agreement(model, data, times, cells),
+        Cue::Root => Ok(f32::NAN),
     }
 }
 

@@ -4,10 +4,8 @@
 //! That makes a shallow source at the tip of a lineage. Cells that descend from such a source, and
 //! not from a real one, are turned to point away from the real ones.
 
-use petgraph::algo::dijkstra;
-use petgraph::graph::{NodeIndex, UnGraph};
-use petgraph::unionfind::UnionFind;
-
+use crate::basins::depths_in_basins;
+use crate::distances::distances_from;
 use crate::flow::Flow;
 use crate::layout::{Layout, Point};
 use crate::links::{Direction, Links};
@@ -28,7 +26,7 @@ pub(crate) fn redirect(
 ) -> Option<(Flow, Vec<f32>)> {
     let mut by_time: Vec<usize> = (0..times.len()).collect();
     by_time.sort_by(|a, b| times[*a].total_cmp(&times[*b]));
-    let depths = depths_in_real_basins(layout, times, &by_time);
+    let depths = depths_in_basins(layout, times, REAL_DEPTH);
     let mut rooted = vec![0.0; times.len()];
     for _ in 0..ROUNDS {
         let mut change = 0.0_f32;
@@ -52,7 +50,8 @@ pub(crate) fn redirect(
     if turns.iter().all(|turn| *turn < 0.5) {
         return None;
     }
-    let distances = layout.smooth(&distances_from(layout, |cell| depths[cell] < ORIGIN_DEPTH));
+    let distances = distances_from(layout, |cell| depths[cell] < ORIGIN_DEPTH);
+    let distances = layout.smooth(&layout.each(|cell| distances[cell].unwrap_or(0.0)));
 
     let velocities = layout.each(|cell| {
         let unit = |vector: Point| vector.try_normalize(0.0).unwrap_or(Point::zeros());
@@ -61,47 +60,4 @@ pub(crate) fn redirect(
         unit(unit(given).lerp(&unit(outward), turns[cell])) * given.norm()
     });
     Some((Flow::new(velocities), turns))
-}
-
-/// For cells that belong to a real source, the time since it; infinite for the others.
-///
-/// Cells join the basin of their earlier neighbours in order of time, as water would flood them.
-fn depths_in_real_basins(layout: &Layout, times: &[f32], by_time: &[usize]) -> Vec<f32> {
-    let mut others: Vec<Vec<usize>> = layout.each(|cell| layout.neighbours.of(cell).collect());
-    (0..times.len())
-        .for_each(|cell| layout.neighbours.of(cell).for_each(|other| others[other].push(cell)));
-    let mut basins = UnionFind::new(times.len());
-    let mut lowest = times.to_vec();
-    let mut flooded = vec![false; times.len()];
-    for cell in by_time.iter().copied() {
-        for other in others[cell].iter().filter(|other| flooded[**other]) {
-            let floors = [cell, *other].map(|member| lowest[basins.find_mut(member)]);
-            // Two real sources stay apart.
-            if times[cell] - floors[0].max(floors[1]) < REAL_DEPTH {
-                basins.union(cell, *other);
-                lowest[basins.find_mut(cell)] = floors[0].min(floors[1]);
-            }
-        }
-        flooded[cell] = true;
-    }
-    // The very earliest cells are outliers, so the first source counts from time zero.
-    (0..times.len()).map(|cell| times[cell] - lowest[basins.find(cell)].max(0.0)).collect()
-}
-
-/// The length of the shortest way over neighbours from any origin.
-fn distances_from(layout: &Layout, is_origin: impl Fn(usize) -> bool) -> Vec<f32> {
-    let start = layout.cells() as u32;
-    let edges = (0..layout.cells()).flat_map(|cell| {
-        let edge = move |other: usize| {
-            (cell as u32, other as u32, (layout.points[other] - layout.points[cell]).norm())
-        };
-        layout.neighbours.of(cell).map(edge).chain(is_origin(cell).then_some((
-            start,
-            cell as u32,
-            0.0,
-        )))
-    });
-    let found =
-        dijkstra(&UnGraph::<(), f32>::from_edges(edges), start.into(), None, |edge| *edge.weight());
-    (0..start).map(|cell| found.get(&NodeIndex::from(cell)).copied().unwrap_or(0.0)).collect()
 }

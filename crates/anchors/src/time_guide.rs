@@ -3,8 +3,8 @@
 use dynavelo_core::stats::{correlation, percentile, thinned};
 use dynavelo_graph::nearest_in;
 
-use crate::AnchorError;
 use crate::layout::{Layout, Point, to_rows};
+use crate::{AnchorError, GuideKind};
 
 /// With more distinct values than this, a column is taken for a pseudotime.
 const MOST_COLLECTION_TIMES: usize = 30;
@@ -16,6 +16,7 @@ pub(crate) struct TimeGuide<'a> {
     /// In [0, 1]; NaN where unknown.
     times: Vec<f32>,
     distinct: Vec<f32>,
+    kind: GuideKind,
 }
 
 impl<'a> TimeGuide<'a> {
@@ -32,9 +33,24 @@ impl<'a> TimeGuide<'a> {
         }
         let scaled =
             |time: f32| if time.is_finite() { (time - first) / (last - first) } else { f32::NAN };
+        let is_collected = distinct.len() <= MOST_COLLECTION_TIMES;
+        let kind = if is_collected { GuideKind::CollectionTimes } else { GuideKind::Pseudotime };
         let [times, distinct] =
             [times, distinct].map(|times| times.into_iter().map(scaled).collect());
-        Ok(Self { layout, times, distinct })
+        Ok(Self { layout, times, distinct, kind })
+    }
+
+    /// A cell that the root does not reach counts as early.
+    pub fn of_distances(
+        distances: &[Option<f32>],
+        layout: &'a Layout,
+    ) -> Result<Self, AnchorError> {
+        let times = distances.iter().map(|distance| distance.unwrap_or(0.0)).collect();
+        Ok(Self { kind: GuideKind::Root, ..Self::new(times, layout)? })
+    }
+
+    pub fn kind(&self) -> GuideKind {
+        self.kind
     }
 
     fn mean_around(&self, cell: usize, times: &[f32]) -> f32 {
@@ -76,14 +92,14 @@ impl<'a> TimeGuide<'a> {
     }
 
     /// Each cell's nearest cells at the collection times before and after its own, which need not
-    /// be among its neighbours. `order` lists all cells.
-    pub fn bridges(&self, order: &[usize]) -> Vec<Vec<usize>> {
+    /// be among its neighbours.
+    pub fn bridges(&self) -> Vec<Vec<usize>> {
         let mut bridges = vec![Vec::new(); self.times.len()];
-        if self.distinct.len() > MOST_COLLECTION_TIMES {
+        if self.kind() != GuideKind::CollectionTimes {
             return bridges;
         }
         let at = |time: f32| {
-            order.iter().copied().filter(|cell| self.times[*cell] == time).collect::<Vec<_>>()
+            (0..self.times.len()).filter(|cell| self.times[*cell] == time).collect::<Vec<_>>()
         };
         let rows = |cells: &[usize]| to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
         for &[earlier, later] in self.distinct.array_windows() {

@@ -1,13 +1,14 @@
 //! From RNA velocities of some genes to a velocity among the points.
 
-use dynavelo_core::stats::{cosine, percentile, thinned};
+use dynavelo_core::stats::{percentile, thinned};
 use dynavelo_core::{DataError, Guide, Multiome};
 use dynavelo_graph::nearest_in;
-use ndarray::{Array1, Array2, Axis, aview1};
+use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
 use crate::layout::{Layout, Point, Square, to_points, to_rows};
 use crate::loadings::Loadings;
+use crate::votes::Votes;
 
 /// How strongly a velocity is drawn towards the directions in which its neighbours spread.
 const RIDGE: f32 = 0.05;
@@ -17,6 +18,10 @@ const PROBES_PER_PARTNER: usize = 50;
 const CELLS_AT_ONCE: usize = 128;
 const BIAS_ROUNDS: usize = 2;
 const SMOOTHING_ROUNDS: usize = 2;
+/// No cell is faster than this many times the median of its neighbours.
+const MOST_SPEED: f32 = 2.0;
+/// No gene has more say than the one at this percentile.
+const MOST_INFLUENCE: f64 = 90.0;
 /// Every tenth gene is withheld, from a guide that has enough of them.
 const WITHHOLD_ONE_IN: usize = 10;
 const FEWEST_TO_WITHHOLD: usize = 100;
@@ -68,7 +73,9 @@ impl<'a> VelocityGuide<'a> {
             layout,
             genes,
         };
-        this.weights = this.inverse_noise(&thinned(&this.probes.concat(), 2 * PROBE_CELLS));
+        let some_cells = thinned(&this.probes.concat(), 2 * PROBE_CELLS);
+        this.weights = this.inverse_noise(&some_cells);
+        this.limit_influence(&some_cells);
         Ok(this)
     }
 
@@ -103,38 +110,69 @@ impl<'a> VelocityGuide<'a> {
             / usual
     }
 
-    /// How well two random halves of the genes agree on which neighbours lie ahead, and how well
-    /// neighbouring cells do, as correlations. The mean over all splits has a closed form.
-    pub fn agreements(&self) -> [f32; 2] {
-        let mut together = 0.0;
-        let mut apart = 0.0;
-        let mut verdicts = (Vec::new(), Vec::new());
-        for cells in &self.probes {
-            // Among very many cells, a step between neighbours is mostly noise.
-            let points = to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
-            let around =
-                nearest_in(points.view(), points.view(), cells.len().div_ceil(PROBES_PER_PARTNER));
-            let farthest = |(cell, around): (&usize, Vec<usize>)| {
-                let others =
-                    self.layout.partners(*cell).chain(around.iter().map(|probe| cells[*probe]));
-                let steps =
-                    others.map(|other| self.layout.points[other] - self.layout.points[*cell]);
-                steps.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or(Point::zeros())
+    /// Lowers the weights of the genes that would outvote the rest, as any one may have its kinetics wrong.
+    fn limit_influence(&mut self, cells: &[usize]) {
+        let steps = self.long_steps(cells).dot(&self.loadings.slopes);
+        let votes = steps * self.values(cells).1 * self.weights.pow2();
+        let mut influences = votes.abs().sum_axis(Axis(0));
+        let most = percentile(&mut influences.to_vec(), MOST_INFLUENCE);
+        influences.mapv_inplace(|influence| if influence > most { most / influence } else { 1.0 });
+        self.weights *= &influences.sqrt();
+    }
+
+    /// How clearly the genes favour the order of `times` in these cells over its reverse, as a z-score.
+    pub fn support(&self, times: &[f32], cells: &[usize]) -> f32 {
+        let cells = thinned(cells, 2 * PROBE_CELLS);
+        let onward = |cell: &usize| {
+            let (trend, _) =
+                self.layout.trend(&self.layout.neighbours.within_two_steps(*cell), times);
+            trend.try_normalize(0.0).unwrap_or(Point::zeros())
+        };
+        let steps = to_rows(cells.par_iter().map(onward).collect::<Vec<_>>());
+        let votes = steps.dot(&self.loadings.slopes) * self.values(&cells).1;
+        let votes = votes.sum_axis(Axis(0)) * self.weights.pow2();
+        votes.sum() / votes.dot(&votes).sqrt().max(f32::MIN_POSITIVE)
+    }
+
+    /// Two standard errors, or less where the genes are too few to give as much.
+    pub fn support_needed(&self) -> f32 {
+        (0.2 * (self.genes.len() as f32).sqrt()).min(2.0)
+    }
+
+    /// The genes' votes on steps among these cells, which are one island.
+    ///
+    /// What a whole batch or island has in common is no evidence, or resting types would seem to move.
+    pub fn votes(&self, island: &[usize]) -> Votes {
+        let mut votes = Votes::default();
+        let batches = self.layout.batches.members(island.iter().copied());
+        for batch in batches.into_iter().filter(|cells| !cells.is_empty()) {
+            let cells = thinned(&batch, PROBE_CELLS);
+            let steps = self.long_steps(&cells).dot(&self.loadings.slopes);
+            let of_voters = |voters: &[usize]| {
+                (&steps * self.beyond_levels(voters) * self.weights.pow2()).mapv(f64::from)
             };
-            let steps = to_rows(cells.iter().zip(around).map(farthest)).dot(&self.loadings.slopes);
             let nearest = |cell: &usize| self.layout.neighbours.of(*cell).next().unwrap_or(*cell);
-            let [own, next] = [cells.clone(), cells.iter().map(nearest).collect()].map(|voters| {
-                (&steps * self.beyond_levels(&voters) * self.weights.pow2()).mapv(f64::from)
-            });
-            for (votes, next) in own.rows().into_iter().zip(next.rows()) {
-                together += votes.sum().powi(2);
-                apart += votes.dot(&votes);
-                verdicts.extend([(votes.sum() as f32, next.sum() as f32)]);
+            let own = of_voters(&cells);
+            let next = of_voters(&cells.iter().map(nearest).collect::<Vec<_>>());
+            for (own, next) in own.rows().into_iter().zip(next.rows()) {
+                votes.add(own, next);
             }
         }
-        let halves = (together - apart) / (together + apart).max(f64::MIN_POSITIVE);
-        // Not centred, so that a shared direction counts as agreement.
-        [halves as f32, cosine(aview1(&verdicts.0), aview1(&verdicts.1))]
+        votes
+    }
+
+    /// From each cell to a distant neighbour. Among very many cells, a step to a near one is mostly noise.
+    fn long_steps(&self, cells: &[usize]) -> Array2<f32> {
+        let points = to_rows(cells.iter().map(|cell| self.layout.points[*cell]));
+        let around =
+            nearest_in(points.view(), points.view(), cells.len().div_ceil(PROBES_PER_PARTNER));
+        let farthest = |(cell, around): (&usize, Vec<usize>)| {
+            let others =
+                self.layout.partners(*cell).chain(around.iter().map(|probe| cells[*probe]));
+            let steps = others.map(|other| self.layout.points[other] - self.layout.points[*cell]);
+            steps.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or(Point::zeros())
+        };
+        to_rows(cells.iter().zip(around).map(farthest))
     }
 
     /// Velocities without what is proportional to a gene's own level, as unspliced counts without
@@ -167,7 +205,17 @@ impl<'a> VelocityGuide<'a> {
             }
         }
         let all: Vec<usize> = (0..self.layout.cells()).collect();
-        (0..SMOOTHING_ROUNDS).fold(self.solve(&all), |moves, _| self.layout.smooth_points(&moves))
+        let moves = self.without_outliers(&self.solve(&all));
+        (0..SMOOTHING_ROUNDS).fold(moves, |moves, _| self.layout.smooth_points(&moves))
+    }
+
+    /// Slows the cells that far outrun their neighbours. Once smoothed, one would steer them all.
+    fn without_outliers(&self, moves: &[Point]) -> Vec<Point> {
+        self.layout.each(|cell| {
+            let around = self.layout.neighbours.of(cell).map(|other| moves[other].norm());
+            moves[cell]
+                .cap_magnitude(MOST_SPEED * percentile(&mut around.collect::<Vec<_>>(), 50.0))
+        })
     }
 
     /// Regression under a normal prior whose covariance is the scatter of the neighbours.

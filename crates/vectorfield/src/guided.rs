@@ -22,7 +22,7 @@ pub struct Guided<B: Backend> {
 }
 
 impl<B: Backend> Guided<B> {
-    /// Fits the guide's own velocities, or for a guide of times, those of its `anchors`.
+    /// Fits the guide's own velocities, or for any other guide, those of its `anchors`.
     pub fn fit(
         data: &Multiome,
         cue: Cue,
@@ -32,7 +32,7 @@ impl<B: Backend> Guided<B> {
     ) -> Result<Self, FieldError> {
         let velocities = |cells: &[usize], levels: &Array2<f32>| match cue {
             Cue::Velocity(guide) => on_log_scale(guide.gather(data.rna(), cells), levels),
-            Cue::Time(_) => anchors.velocities(0, cells),
+            Cue::Time(_) | Cue::Root => anchors.velocities(0, cells),
         };
         let mut model = Dynamo::fit(data, velocities, seed, device)?;
 
