@@ -18,7 +18,8 @@ pub(crate) fn distances_from(
     Ways::new(&layout.neighbours, length).from(origins).lengths
 }
 
-/// Each cell's distance from the far end of the root, so that the root's own cells get an order too.
+/// Each cell's distance from the far end of the root, which orders the root's own cells too, plus
+/// that from the root's nearest cell, which puts them before a type beside them.
 ///
 /// None if no way leads out of the root.
 pub(crate) fn distances_from_root(layout: &Layout, root: &[bool]) -> Option<Vec<Option<f32>>> {
@@ -30,5 +31,13 @@ pub(crate) fn distances_from_root(layout: &Layout, root: &[bool]) -> Option<Vec<
     }
     let deep = percentile(&mut in_root, DEEPEST);
     let is_origin = |cell: usize| root[cell] && depths[cell].is_some_and(|depth| depth >= deep);
-    Some(distances_from(layout, is_origin))
+    let from_deepest = distances_from(layout, is_origin);
+    let from_nearest = distances_from(layout, |cell| root[cell]);
+    Some(
+        from_deepest
+            .into_iter()
+            .zip(from_nearest)
+            .map(|(deepest, nearest)| Some(deepest? + nearest?))
+            .collect(),
+    )
 }

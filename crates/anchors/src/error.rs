@@ -30,7 +30,8 @@ pub enum AnchorError {
     #[error("{0:?} is not a transition between two cell types; write them as \"A > B > {{C, D}}\"")]
     TransitionSyntax(String),
     #[error(
-        "the guide looks like noise: {what} is {found:.2}, and a usable guide reaches {needed:.2}"
+        "the guide looks like noise: {what} is {:.2}, and a usable guide reaches {needed:.2}",
+        (100.0 * found).floor() / 100.0
     )]
     Noise { what: &'static str, found: f32, needed: f32 },
     #[error("the guide contradicts what you named: {}", .0.join("; "))]
