@@ -156,7 +156,12 @@ impl<M: Dynamics + ?Sized> Fitted<M> {
 
     /// Whether most cells of these types lie on a cycle.
     pub fn is_cycling(&self, types: &[usize]) -> bool {
-        mean(self.cells_of(types).into_iter().map(|cell| f32::from(self.on_cycle[cell]))) > 0.5
+        self.cycling_share(types) > 0.5
+    }
+
+    /// The share of them that does.
+    pub fn cycling_share(&self, types: &[usize]) -> f32 {
+        mean(self.cells_of(types).into_iter().map(|cell| f32::from(self.on_cycle[cell])))
     }
 
     /// Whether each cell shows no sign of moving.

@@ -5,9 +5,11 @@ use dynavelo_anchors::TimeStatus;
 use dynavelo_backend::Compute;
 use dynavelo_core::derivatives::Analysable;
 use dynavelo_core::monitor::Monitor;
+use dynavelo_core::names::Examples;
 use dynavelo_core::{Annotations, Fitted};
 use dynavelo_graph::{COMPONENTS, Embedding, Geometry, NEIGHBOURS, Spacing, scores_of_rows};
 use dynavelo_io::{Axis, Input, Location};
+use dynavelo_trajectory::Fates;
 use dynavelo_vectorfield::AnyField;
 
 use crate::any_model::AnyModel;
@@ -17,6 +19,8 @@ use crate::{Error, Inputs, Loaded, RunRecord};
 
 /// Every thread of an analysis has a chunk on the device, and several on the host.
 const MOST_CHUNK_CELLS: usize = 512;
+
+const TERMINAL: &str = "terminal.json";
 
 /// A model with its cells.
 pub struct Analysis {
@@ -74,6 +78,30 @@ impl Analysis {
         self.field.as_deref()
     }
 
+    /// With these `terminal` types, which the result then remembers; or else with those that it remembers for this label.
+    pub fn fates(&self, terminal: Option<&str>, monitor: &dyn Monitor) -> Result<Fates<'_>, Error> {
+        let label = self.loaded.label.as_deref().unwrap_or_default();
+        let known = terminal
+            .is_none()
+            .then(|| self.location.recall(TERMINAL, label))
+            .transpose()?
+            .flatten();
+        let fates = Fates::new(self.fitted(), terminal.or(known.as_deref()))?;
+        if let Some(Err(error)) =
+            terminal.map(|types| self.location.remember(TERMINAL, label, types))
+        {
+            monitor.note(format!("Later analyses will not know the terminal states: {error}."));
+        }
+        if fates.names().len() > 0 {
+            let source = if known.is_some() { ", as named before" } else { "" };
+            monitor.note(format!(
+                "The terminal states are {}{source}.",
+                Examples::up_to(40, fates.names())
+            ));
+        }
+        Ok(fates)
+    }
+
     /// The cells in use in each picture of a modality, with any UMAP first. It makes one if there is none.
     pub(crate) fn pictures(&self, modality: usize) -> Result<Vec<Embedding>, Error> {
         let file = &self.loaded.files[modality];
@@ -98,12 +126,21 @@ fn annotations(loaded: &Loaded, run: &RunRecord) -> Result<Annotations, Error> {
     let column = |name| loaded.rna().column(Axis::Cells, name).ok();
     let times = column("latent_time")
         .map(|times| times.to_numbers().into_iter().map(|time| time as f32).collect());
-    let is_cycle = |status: String| status == TimeStatus::Cycle.name();
-    let on_cycle = column("latent_time_status")
-        .map(|statuses| statuses.to_text().into_iter().map(is_cycle).collect());
+    let statuses = column("latent_time_status").map(|statuses| statuses.to_text());
+    let having = |status: TimeStatus| {
+        Some(statuses.as_ref()?.iter().map(|own| own == status.name()).collect())
+    };
+    let root = run.guidance.as_ref().and_then(|guidance| guidance.root.clone());
     let batch = run.guidance.as_ref().and_then(|guidance| guidance.batch.as_deref());
     let batches = batch.map(|name| loaded.rna().labels(name)).transpose()?;
-    Ok(Annotations { times, on_cycle, batches, ..loaded.annotations() })
+    Ok(Annotations {
+        on_cycle: having(TimeStatus::Cycle),
+        resting: having(TimeStatus::Resting),
+        root: root.filter(|_| loaded.label == run.label),
+        times,
+        batches,
+        ..loaded.annotations()
+    })
 }
 
 /// One animal each.

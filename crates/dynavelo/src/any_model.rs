@@ -4,7 +4,7 @@ use burn::tensor::backend::Backend;
 use dynavelo_backend::Compute;
 use dynavelo_core::derivatives::Analysable;
 use dynavelo_core::dynamics::Dynamics;
-use dynavelo_core::{Annotations, Fitted, Multiome};
+use dynavelo_core::{Annotations, Fitted, Footprint, Multiome};
 use dynavelo_forecast::Forecaster;
 use dynavelo_model::{Model, ModelError, Prediction, Sampling};
 use dynavelo_train::kind_of;
@@ -54,6 +54,14 @@ impl<B: Backend> AnyModel<B> {
             Self::DynaVelo(model) => model,
             Self::Dynamo(model) => model,
             Self::Forecaster(model) => model,
+        }
+    }
+
+    pub fn footprint(&self) -> Option<Footprint> {
+        match self {
+            Self::DynaVelo(model) => model.footprint,
+            Self::Dynamo(model) => model.footprint,
+            Self::Forecaster(_) => None,
         }
     }
 

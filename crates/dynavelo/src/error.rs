@@ -22,6 +22,8 @@ pub enum Error {
     #[error(transparent)]
     Dynamics(#[from] dynavelo_core::dynamics::DynamicsError),
     #[error(transparent)]
+    Footprint(#[from] dynavelo_core::FootprintError),
+    #[error(transparent)]
     Cancelled(#[from] dynavelo_core::monitor::Cancelled),
     #[error(transparent)]
     Prep(#[from] dynavelo_prep::PrepError),

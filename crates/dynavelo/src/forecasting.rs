@@ -63,7 +63,7 @@ pub fn forecast<B: Backend>(
     )?;
 
     let columns = timed_columns(&Anchors::of_model(&model, data)?);
-    let extras = Extras { columns, transitions: &[], completion: None };
+    let extras = Extras { columns, ..Default::default() };
     let prediction = PredictSettings { seed: settings.seed, ..Default::default() };
     let mut run = results.add_predictions(
         &AnyModel::Forecaster(model),

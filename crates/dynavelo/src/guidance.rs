@@ -34,6 +34,7 @@ pub struct Guidance {
 pub(crate) enum ReadGuide {
     Velocity(Guide),
     Time(Vec<f32>),
+    Root,
 }
 
 impl ReadGuide {
@@ -41,6 +42,7 @@ impl ReadGuide {
         match self {
             Self::Velocity(guide) => Cue::Velocity(guide),
             Self::Time(times) => Cue::Time(times),
+            Self::Root => Cue::Root,
         }
     }
 }
@@ -50,6 +52,11 @@ impl Guidance {
         let FitSettings { guide, batch, representation, root, .. } = settings.clone();
         let transitions = Transition::parse_all(&settings.transitions.join(";"))?;
         Ok(Self { guide, batch, representation, root, transitions, check: !settings.no_check })
+    }
+
+    /// Whether no other guide is named, so that one may be computed.
+    pub(crate) fn is_default(&self) -> bool {
+        self.guide == "velocity"
     }
 
     /// Whether a root or a transition is named.
@@ -80,10 +87,10 @@ impl Guidance {
         Ok(ReadGuide::Time(times.into_iter().map(|time| (time - first) as f32).collect()))
     }
 
-    /// Carries the guide over the cells, checks it, and tells what it says.
+    /// Carries the guide over the cells, checks it, and tells what it says. A default guide that is noise gives way to the root.
     pub(crate) fn anchors(
         &self,
-        guide: &ReadGuide,
+        guide: &mut ReadGuide,
         loaded: &Loaded,
         monitor: &dyn Monitor,
     ) -> Result<Anchors, Error> {
@@ -105,7 +112,16 @@ impl Guidance {
             root: self.root.as_deref(),
             transitions: &self.transitions,
         };
-        let anchors = Anchors::new(&loaded.data, guide.cue(), &hints)?;
+        let mut anchors = Anchors::new(&loaded.data, guide.cue(), &hints)?;
+        if let Err(noise @ AnchorError::Noise { .. }) = anchors.check()
+            && self.check
+            && self.is_default()
+            && let Ok(from_root) = Anchors::new(&loaded.data, Cue::Root, &hints)
+        {
+            monitor.note(format!("The velocities are left unused, as {noise}."));
+            *guide = ReadGuide::Root;
+            anchors = from_root;
+        }
         match anchors.check() {
             Err(error) if self.check => return Err(error.into()),
             Err(error) => monitor.note(format!("Going on, although {error}.")),

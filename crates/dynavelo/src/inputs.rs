@@ -108,6 +108,14 @@ impl Opened {
         let mut data = Multiome::new(expression, scores).map_err(|error| self.blame(error))?;
         data.select_features(&[genes])?;
         describe(&data, monitor);
+        let read = data.cells();
+        let data = data.without_empty_cells();
+        if data.cells() < read {
+            monitor.note(format!(
+                "{} cells have almost no counts, and are left out; their results are NaN.",
+                read - data.cells()
+            ));
+        }
         if missing > 0 {
             monitor.note(format!(
                 "{missing} motif scores are missing; they count as 0, the expected z-score."

@@ -20,7 +20,6 @@
 mod analyses;
 mod analysis;
 mod any_model;
-mod completion;
 mod error;
 mod fit;
 mod forecasting;

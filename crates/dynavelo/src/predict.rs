@@ -44,8 +44,11 @@ pub fn predict<B: Backend>(
     results.protect_inputs(&loaded, false)?;
     results.check_room(&loaded, settings)?;
     align(&mut model, &mut loaded, monitor)?;
+    if let Some(footprint) = model.footprint() {
+        footprint.check(model.dynamics(), &loaded.data, settings.no_check, monitor)?;
+    }
 
-    let extras = Extras { columns: Vec::new(), transitions: &[], completion: None };
+    let extras = Extras::default();
     let mut run = results.add_predictions(&model, &loaded, settings, extras, compute, monitor)?;
     run.command = "predict".into();
     run.model = Some(source);

@@ -1,7 +1,7 @@
 //! `run.json`. docs/formats.md describes the result folder.
 
-use dynavelo_anchors::Evidence;
 use dynavelo_anchors::quality::Quality;
+use dynavelo_anchors::{Evidence, Verdict};
 pub(crate) use dynavelo_io::preparation::{MOTIF, RNA};
 use dynavelo_io::{AnnData, IoError, Location};
 use dynavelo_model::StoredSteps;
@@ -44,7 +44,7 @@ pub struct RunRecord {
     pub layer: Option<String>,
     /// The column of cell types.
     pub label: Option<String>,
-    /// The guide's name.
+    /// The guide's name, unless the guide came from the root.
     pub guide: Option<String>,
     /// The guide, and what it was checked against.
     pub guidance: Option<Guidance>,
@@ -60,7 +60,9 @@ pub struct RunRecord {
     pub steps: Option<usize>,
     /// The genes that a forecast held, with their levels.
     pub clamps: Vec<(String, f32)>,
-    /// How far to trust it.
+    /// Whether to trust a fit.
+    pub verdict: Option<Verdict>,
+    /// The figures that tell more.
     pub quality: RunQuality,
     /// The files that the job wrote.
     pub files: Vec<String>,

@@ -3,10 +3,10 @@
 mod samples;
 mod tables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::{IoError, OutputFolder};
+use dynavelo_io::{IoError, OutputFolder, files_below};
 use dynavelo_report::{GENERATOR, Report};
 use rayon::prelude::*;
 
@@ -29,8 +29,7 @@ pub fn report(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     monitor.stage("Drawing")?;
-    let mut files = Vec::new();
-    list(folder, DEPTH, &mut files)?;
+    let files = files_below(folder, DEPTH)?;
     let results: Vec<&Path> =
         files.iter().filter(|file| file.ends_with(RUN)).filter_map(|file| file.parent()).collect();
     if results.is_empty() {
@@ -100,22 +99,4 @@ fn write_figures(
         std::fs::write(&png, figure.png()?).map_err(IoError::writing(&png))?;
         Ok(())
     })
-}
-
-fn list(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), IoError> {
-    let entries = std::fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> = entries.map_err(IoError::reading(folder))?;
-    entries.retain(|path| {
-        !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    });
-    entries.sort();
-    for path in entries {
-        if !path.is_dir() {
-            files.push(path);
-        } else if depth > 0 {
-            list(&path, depth - 1, files)?;
-        }
-    }
-    Ok(())
 }

@@ -4,13 +4,13 @@ mod annotated;
 mod columns;
 
 use burn::tensor::backend::Backend;
-use dynavelo_anchors::Transition;
 use dynavelo_anchors::quality::Quality;
+use dynavelo_anchors::{Anchors, Transition, Verdict};
 use dynavelo_backend::Compute;
 use dynavelo_core::Labels;
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{RegulationRow, Row, TrainingRow, VarianceRow};
-use dynavelo_io::preparation::Started;
+use dynavelo_io::preparation::{Completion, Started};
 use dynavelo_io::{AnnDataWriter, IoError, Location, Outlet, Output};
 use dynavelo_train::Progress;
 
@@ -18,7 +18,6 @@ use self::annotated::Annotated;
 use self::columns::LatentTimes;
 pub(crate) use self::columns::{NamedColumn, anchor_columns, timed_columns};
 use crate::any_model::AnyModel;
-use crate::completion::Completion;
 use crate::record::{FORMAT_VERSION, MODEL, MOTIF, RNA, RUN};
 use crate::settings::PredictSettings;
 use crate::{Error, Loaded, RunRecord};
@@ -33,7 +32,10 @@ const COPIES: [&str; 2] = [RNA, MOTIF];
 const LATENT_COLUMNS: usize = 800;
 
 /// What to write beside a model's predictions.
+#[derive(Default)]
 pub(crate) struct Extras<'a> {
+    /// What to judge a fit by.
+    pub anchors: Option<&'a Anchors>,
     /// With an entry for each cell in use.
     pub columns: Vec<NamedColumn>,
     /// The boundaries to score.
@@ -132,9 +134,10 @@ impl Results {
         let all_alike = || Labels::new(&vec![""; data.rna().matrix().cells().len()]);
         let labels = loaded.labels.clone().unwrap_or_else(all_alike);
         let mut quality = Quality::default();
+        let resting = extras.anchors.map(Anchors::resting).unwrap_or_default();
         for (mut copy, name) in copies.into_iter().zip(COPIES) {
             copy.add_columns(&columns)?;
-            copy.add_arrows(labels.of_all_rows(), extras.transitions, &mut quality)?;
+            copy.add_arrows(labels.of_all_rows(), extras.transitions, &resting, &mut quality)?;
             for moved in copy.finish()? {
                 monitor.note(format!("The input's {} is {} in {name}.", moved.from, moved.to));
             }
@@ -150,6 +153,10 @@ impl Results {
             ..Default::default()
         };
         run.quality.figures = quality;
+        if let Some(anchors) = extras.anchors {
+            let verdict = run.verdict.insert(Verdict::new(model.dynamics(), data, anchors)?);
+            monitor.note(verdict.to_string());
+        }
         if let Some(model) = model.dynavelo() {
             run.settings = model.settings().clone();
             run.samples = Some(settings.samples);

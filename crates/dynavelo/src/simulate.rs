@@ -1,11 +1,11 @@
 use dynavelo_core::monitor::{Monitor, Silent};
 use dynavelo_core::tables::{Row, TrueEdgeRow};
 use dynavelo_core::{Guide, Matrix, Multiome, NamedMatrix};
+use dynavelo_io::preparation::{Completion, OpenSample};
 use dynavelo_io::{AnnData, Axis, Column, Contents, Outlet, Output};
 use dynavelo_sim::{SimSettings, Simulation};
 
 use crate::Error;
-use crate::completion::Completion;
 use crate::record::{MOTIF, RNA};
 use crate::results::note_written;
 
@@ -30,7 +30,8 @@ pub fn simulate(
     counts.write(outlet.stage(COUNTS))?;
     if prepared {
         let counts = AnnData::in_memory(COUNTS, counts.into());
-        let completion = Completion::new(&counts, None, true, 0, monitor)?;
+        let completion =
+            Completion::new(OpenSample::new(&counts, None).read(&[])?, true, 0, monitor)?;
         completion.write(&counts, outlet.stage(RNA))?.writer.finish()?;
     }
     let record = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "settings": settings });
@@ -46,7 +47,8 @@ pub fn simulate(
 /// The cells and the guide that [`simulate`] would write for `fit`.
 pub fn model_input(simulation: &Simulation) -> Result<(Multiome, Guide), Error> {
     let counts = AnnData::in_memory(COUNTS, count_contents(simulation)?.into());
-    let sample = Completion::new(&counts, None, true, 0, &Silent)?.sample;
+    let sample =
+        Completion::new(OpenSample::new(&counts, None).read(&[])?, true, 0, &Silent)?.sample;
     let guide = sample.velocity.expect("a simulation has splicing").guide()?;
     Ok((Multiome::new(sample.expression, Some(motif_contents(simulation)?.matrix))?, guide))
 }

@@ -26,12 +26,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod completion;
 mod open_files;
 mod read;
 mod reference;
 mod write_motifs;
 mod write_rna;
 
+pub use completion::Completion;
 pub use open_files::{MOTIF, OpenFiles, RNA};
 pub use read::{OpenSample, has_splicing};
 pub use reference::ReferenceFiles;

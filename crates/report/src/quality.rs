@@ -15,10 +15,14 @@ pub struct Figures {
     pub coherence: Option<f32>,
     pub genes_switched_off: Option<f32>,
     pub member_agreement: Option<f32>,
+    /// As a sentence.
+    pub verdict: Option<String>,
     /// Whether it had a guide, and neither a root nor a transition.
     pub is_direction_unchecked: bool,
     /// The cells on a cycle or apart from the others.
     pub unordered_cells: usize,
+    /// The cells that show no sign of moving.
+    pub resting_cells: usize,
 }
 
 struct Line {
@@ -46,7 +50,7 @@ const LINES: [Line; 7] = [
     Line {
         name: "Held-out agreement",
         value: |fit| fit.held_out_guide_agreement,
-        meaning: "With a guide that training never saw. Near 0, nothing was learned.",
+        meaning: "With a guide that training never saw. It is low in many right fits too.",
     },
     Line {
         name: "Coherence",
@@ -85,11 +89,20 @@ pub(crate) fn add_quality(page: &mut Page, fits: &[(&str, &Figures)]) {
         }
     }
     page.section("Quality");
+    for (name, fit) in fits {
+        if let Some(verdict) = &fit.verdict {
+            page.text(&format!("{name}: {verdict}"));
+        }
+    }
     page.table(&header, &rows);
 
     for (name, fit) in fits {
         if fit.is_direction_unchecked {
             page.text(&format!("{name}: the guide's direction was not checked. If it runs backwards, so does everything below; a fit with a root or transitions checks it."));
+        }
+        if fit.resting_cells > 0 {
+            let cells = fit.resting_cells;
+            page.text(&format!("{name}: {cells} cells show no sign of moving, so they have no streams and no order."));
         }
         if fit.unordered_cells > 0 {
             let cells = fit.unordered_cells;

@@ -1,8 +1,12 @@
-use dynavelo_core::stats::correlation;
-use dynavelo_core::{Features, Kind};
-use ndarray::{ArrayView1, s};
+use dynavelo_core::dynamics::joined;
+use dynavelo_core::stats::{correlation, mean};
+use dynavelo_core::{Features, Fitted, Kind, Moments};
+use ndarray::{Array2, ArrayView1, Axis, s};
 
 use crate::Trends;
+
+const MOST_CELLS: usize = 20_000;
+const CELLS_AT_ONCE: usize = 256;
 
 /// What speaks for a TF as a driver of a path's fate. Levels are in standard deviations among the
 /// path's cells, and are means over its RNA and its motif. What cannot be told is NaN.
@@ -20,13 +24,15 @@ pub struct Driver {
     pub switch: f32,
     /// The same for its motif.
     pub motif_switch: f32,
-    /// The smaller of trend and specificity, halved at most where RNA and motif disagree.
+    /// Its correlation with the fate's probability. Without that, the smaller of trend and
+    /// specificity, halved at most where RNA and motif disagree.
     pub score: f32,
     /// Its place in the order of switching, from 1, among the TFs whose trend is at least one standard deviation.
     pub switch_order: Option<usize>,
 }
 
-/// Every TF, best first. `sisters` are the paths to other fates.
+/// Every TF, best first. `sisters` are the paths to other fates, and `with_fate` has each feature's
+/// correlation with the probability of this one.
 ///
 /// ```
 /// use dynavelo_trajectory::core::{CellPath, example};
@@ -37,11 +43,16 @@ pub struct Driver {
 ///     let cells = fitted.cells_of(&CellPath::parse(fitted.groups(), path)?.types);
 ///     Ok(Trends::new(&fitted, &cells, fitted.times()?)?)
 /// };
-/// let found = drivers(fitted.features(), &trends("stem > B")?, &[&trends("stem > A")?]);
+/// let found = drivers(fitted.features(), &trends("stem > B")?, &[&trends("stem > A")?], None);
 /// assert_eq!(fitted.features().name(found[0].gene), "FateB");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn drivers(features: &Features, path: &Trends, sisters: &[&Trends]) -> Vec<Driver> {
+pub fn drivers(
+    features: &Features,
+    path: &Trends,
+    sisters: &[&Trends],
+    with_fate: Option<ArrayView1<f32>>,
+) -> Vec<Driver> {
     let late = |trends: &Trends, feature: usize| {
         trends.levels.slice(s![trends.levels.nrows() / 2.., feature]).mean().unwrap_or(0.0)
     };
@@ -87,7 +98,10 @@ pub fn drivers(features: &Features, path: &Trends, sisters: &[&Trends]) -> Vec<D
             gene: *gene,
             switch: switch(path.levels.column(*gene)),
             motif_switch: motif.map_or(f32::NAN, switch),
-            score: trend.min(specificity) * (0.75 + 0.25 * agreement).min(1.0),
+            score: match with_fate {
+                Some(correlations) => mean(own.iter().map(|feature| correlations[*feature])),
+                None => trend.min(specificity) * (0.75 + 0.25 * agreement).min(1.0),
+            },
             trend,
             specificity,
             agreement,
@@ -100,6 +114,31 @@ pub fn drivers(features: &Features, path: &Trends, sisters: &[&Trends]) -> Vec<D
     switching.zip(1..).for_each(|(driver, place)| driver.switch_order = Some(place));
     drivers.sort_by(|a, b| b.score.total_cmp(&a.score));
     drivers
+}
+
+/// Fates × features: the correlation of the measured values with each fate's probability.
+///
+/// A rare fate's cells are a sliver of its path, so its drivers show here and not in a trend.
+pub(crate) fn correlations_with_fates(fitted: &Fitted, probabilities: &Array2<f32>) -> Array2<f32> {
+    let mut cells = fitted.some_cells(MOST_CELLS);
+    cells.retain(|cell| !probabilities.row(*cell).sum().is_nan());
+    let mut fates = probabilities.select(Axis(0), &cells);
+    for mut fate in fates.columns_mut() {
+        fate -= fate.mean().unwrap_or(0.0);
+        fate /= fate.std(0.0).max(1e-6) * cells.len() as f32;
+    }
+    let width = fitted.features().count();
+    let mut covariances = Array2::zeros((fates.ncols(), width));
+    let mut moments = Moments::new(width);
+    for (cells, fates) in
+        cells.chunks(CELLS_AT_ONCE).zip(fates.axis_chunks_iter(Axis(0), CELLS_AT_ONCE))
+    {
+        let levels = joined(&fitted.data().inputs(cells));
+        covariances += &fates.t().dot(&levels);
+        moments.merge(&Moments::of(levels.view()));
+    }
+    covariances
+        / moments.deviations().mapv(|deviation| if deviation > 1e-6 { deviation } else { f32::MAX })
 }
 
 /// The furthest that a curve gets from its start.

@@ -1,9 +1,9 @@
-use dynavelo_core::Moments;
 use dynavelo_core::dynamics::{Course, RollOut, joined};
 use dynavelo_core::random::Seed;
 use ndarray::{Array2, Axis};
 
 use crate::TrajectoryError;
+use crate::curve::{Curve, Spread};
 
 const MOST: usize = 10_000;
 
@@ -14,15 +14,18 @@ pub struct Generation {
     pub course: Course,
     /// Evenly spaced times. Default 101.
     pub points: usize,
-    /// Posterior draws, shared out among the members. Zero follows the best estimate. Default 50.
+    /// Walks, or posterior draws that are shared out among the members. With zero, [`generate`] follows
+    /// the best estimate. Default 50.
     pub draws: usize,
     /// Fixes the draws.
     pub seed: Seed,
+    /// Whether [`trajectories`](crate::trajectories) follows the model's own flow, in place of walks. Default false.
+    pub is_free: bool,
 }
 
 impl Default for Generation {
     fn default() -> Self {
-        Self { course: Course::Whole, points: 101, draws: 50, seed: Seed(0) }
+        Self { course: Course::Whole, points: 101, draws: 50, seed: Seed(0), is_free: false }
     }
 }
 
@@ -38,36 +41,6 @@ impl Generation {
     }
 }
 
-/// A quantity along a trajectory, as points × features.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Curve {
-    /// The mean over the draws (equation 11).
-    pub mean: Array2<f32>,
-    /// Its standard error (equation 12); zero for a single draw.
-    pub sem: Array2<f32>,
-}
-
-impl Curve {
-    /// The lower and the upper limit of the 95% band (equation 13).
-    pub fn band(&self) -> [Array2<f32>; 2] {
-        [-1.96, 1.96].map(|errors| &self.mean + &self.sem * errors)
-    }
-
-    fn new(points: &[Moments], width: usize) -> Self {
-        let error = |moments: &Moments, feature| {
-            (moments.variance(feature).max(0.0) / moments.count as f64).sqrt() as f32
-        };
-        Self {
-            mean: Array2::from_shape_fn((points.len(), width), |(point, feature)| {
-                points[point].mean(feature) as f32
-            }),
-            sem: Array2::from_shape_fn((points.len(), width), |(point, feature)| {
-                error(&points[point], feature)
-            }),
-        }
-    }
-}
-
 /// The path through one cell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trajectory {
@@ -79,7 +52,7 @@ pub struct Trajectory {
     pub velocities: Curve,
 }
 
-/// Follows `model` through a cell, whose `inputs` have one row in each modality.
+/// Follows `model`'s own flow through a cell, whose `inputs` have one row in each modality.
 ///
 /// ```
 /// use dynavelo_trajectory::core::dynamics::Course;
@@ -98,11 +71,11 @@ pub fn generate(
     inputs: &[Array2<f32>],
     generation: Generation,
 ) -> Result<Trajectory, TrajectoryError> {
-    let Generation { course, points, draws, seed } = generation;
+    let Generation { course, points, draws, seed, .. } = generation;
     generation.check()?;
     let width = inputs.iter().map(Array2::ncols).sum();
     let each = draws.div_ceil(model.member_count()).max(1);
-    let [mut states, mut velocities] = [(); 2].map(|()| vec![Moments::new(width); points]);
+    let [mut states, mut velocities] = [(); 2].map(|()| vec![Spread::new(width); points]);
     let mut times = vec![0.0; points];
     let copies: Vec<_> = inputs.iter().map(|input| input.select(Axis(0), &vec![0; each])).collect();
     for member in 0..model.member_count() {
@@ -115,17 +88,13 @@ pub fn generate(
             (course, points),
             (draws > 0).then_some(&mut generators),
             &mut |snapshot| {
-                states[point].merge(&Moments::of(joined(&snapshot.states).view()));
-                velocities[point].merge(&Moments::of(joined(&snapshot.velocities).view()));
+                states[point].add(joined(&snapshot.states).view());
+                velocities[point].add(joined(&snapshot.velocities).view());
                 times[point] += snapshot.times.iter().flatten().sum::<f32>()
                     / (each * model.member_count()) as f32;
                 point += 1;
             },
         )?;
     }
-    Ok(Trajectory {
-        times,
-        states: Curve::new(&states, width),
-        velocities: Curve::new(&velocities, width),
-    })
+    Ok(Trajectory { times, states: Curve::new(&states), velocities: Curve::new(&velocities) })
 }

@@ -1,17 +1,18 @@
+use dynavelo_core::Fitted;
 use dynavelo_core::dynamics::{DynamicsError, Snapshot};
-use dynavelo_core::{Fitted, Matrix};
-use dynavelo_graph::{Neighbours, Pca, VelocityGraph, nearest_in};
+use dynavelo_graph::{Neighbours, Pca, VelocityGraph, Ways, nearest_in};
 use ndarray::{Array2, ArrayView2, Axis};
 
 const COMPONENTS: usize = 30;
 /// Decoded states have no noise, so a cell has no stray neighbours in other lineages.
 const NEIGHBOURS: usize = 30;
-const CELLS_FOR_AXES: usize = 1500;
+const NEIGHBOURS_ON_WAYS: usize = 10;
+const CELLS_FOR_AXES: usize = 3000;
 /// A state lies on an embedding at the mean of this many cells.
 const NEAREST: usize = 15;
 
-/// One modality's decoded states and velocities in their principal components: small enough to
-/// make a velocity graph for each of many perturbations.
+/// One modality's decoded states and velocities in the cells' principal components: small enough
+/// to make a velocity graph for each of many perturbations.
 ///
 /// ```
 /// use dynavelo_trajectory::Landscape;
@@ -27,7 +28,11 @@ const NEAREST: usize = 15;
 /// ```
 pub struct Landscape {
     pca: Pca,
-    places: Array2<f32>,
+    /// Each cell as it was measured.
+    pub(crate) measured: Array2<f32>,
+    /// Each cell as the model decodes it.
+    pub(crate) places: Array2<f32>,
+    /// Among the decoded places.
     neighbours: Neighbours,
     /// Each cell's velocity.
     pub velocities: Array2<f32>,
@@ -36,31 +41,29 @@ pub struct Landscape {
 impl Landscape {
     /// Runs the model over its cells.
     pub fn new(fitted: &Fitted, modality: usize) -> Result<Self, DynamicsError> {
-        let mut states = Array2::zeros((0, fitted.data().modalities()[modality].columns().len()));
-        let state = |_, mut snapshot: Snapshot| snapshot.states.remove(modality);
-        fitted.observe(&fitted.some_cells(CELLS_FOR_AXES), state, |_, rows| {
-            states.append(Axis(0), rows.view()).expect("of one width")
-        })?;
-        let pca = Pca::new(&Matrix::from(states).into_sparse(), COMPONENTS);
-        let mut all = [(); 2].map(|()| Array2::zeros((0, pca.axes.ncols())));
-        let work = |_, snapshot: Snapshot| {
+        let values = &fitted.data().modalities()[modality];
+        let pca = Pca::new(&values.sparse_rows(&fitted.some_cells(CELLS_FOR_AXES)), COMPONENTS);
+        let mut all = [(); 3].map(|()| Array2::zeros((0, pca.axes.ncols())));
+        let work = |inputs: Vec<Array2<f32>>, snapshot: Snapshot| {
             [
+                pca.place(inputs[modality].view()),
                 pca.place(snapshot.states[modality].view()),
                 snapshot.velocities[modality].dot(&pca.axes),
             ]
         };
-        fitted.observe(&(0..fitted.data().cells()).collect::<Vec<_>>(), work, |_, parts| {
-            all.iter_mut()
-                .zip(parts)
-                .for_each(|(all, part)| all.append(Axis(0), part.view()).expect("of one width"));
+        fitted.observe(&fitted.all_cells(), work, |_, parts| {
+            for (all, part) in all.iter_mut().zip(parts) {
+                all.append(Axis(0), part.view()).expect("of one width");
+            }
         })?;
-        let [places, velocities] = all;
-        Ok(Self {
-            pca,
-            neighbours: Neighbours::search(places.view(), NEIGHBOURS),
-            places,
-            velocities,
-        })
+        let [measured, places, velocities] = all;
+        let neighbours = Neighbours::search(places.view(), NEIGHBOURS);
+        Ok(Self { pca, measured, places, neighbours, velocities })
+    }
+
+    /// Between the decoded places.
+    pub(crate) fn ways(&self) -> Ways {
+        ways_among(&self.places, &self.neighbours)
     }
 
     /// Velocities of the modality's features, or changes in them, in these coordinates.
@@ -82,4 +85,13 @@ impl Landscape {
         };
         Array2::from_shape_fn((states.nrows(), embedding.ncols()), mean)
     }
+}
+
+/// Between each place and the nearest few of its neighbours.
+pub(crate) fn ways_among(places: &Array2<f32>, neighbours: &Neighbours) -> Ways {
+    let length = |from: usize, to: usize| {
+        let pairs = places.row(from).into_iter().zip(places.row(to));
+        pairs.map(|(from, to)| (to - from).powi(2)).sum::<f32>().sqrt()
+    };
+    Ways::new(&neighbours.nearest(NEIGHBOURS_ON_WAYS), length)
 }

@@ -1,20 +1,19 @@
-use dynavelo_core::stats::{chance_below, keep_largest};
+use dynavelo_core::stats::chance_below;
 use dynavelo_core::{Csr, Groups};
 use ndarray::Array2;
+use petgraph::algo::astar;
+use petgraph::graph::{DiGraph, NodeIndex};
 
 /// A net flow below this share of its source's whole outflow is ignored.
 const TRICKLE: f32 = 0.05;
 /// One type comes before another if a cell of it is the earlier one this often.
 const CLEARLY_EARLIER: f32 = 0.85;
-const TERMINAL_CELLS: usize = 30;
 
 /// How cell types flow into each other.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lineages {
     /// From × to: the cells that cross in one step of the transitions, less those that cross back; or zero.
     pub flows: Array2<f32>,
-    /// For each type, its latest cells: 30, and at most half.
-    pub ends: Vec<Vec<usize>>,
     /// The cells that cross either way.
     contacts: Array2<f32>,
     /// The times of each type's cells.
@@ -24,33 +23,80 @@ pub struct Lineages {
 impl Lineages {
     /// Each row of `transitions` sums to one.
     pub fn new(transitions: &Csr, groups: &Groups, times: &[f32]) -> Self {
-        let mut ends = groups.members(0..times.len());
-        let by_type =
-            ends.iter().map(|cells| cells.iter().map(|cell| times[*cell]).collect()).collect();
-        for cells in &mut ends {
-            keep_largest(cells, TERMINAL_CELLS.min(cells.len().div_ceil(2)), |cell| times[*cell]);
-        }
+        let of_cells = |cells: Vec<usize>| cells.into_iter().map(|cell| times[cell]).collect();
+        let by_type = groups.members(0..times.len()).into_iter().map(of_cells).collect();
         let crossings = crossings(transitions, groups);
         let flows = (&crossings - &crossings.t()).mapv(|flow| flow.max(0.0));
-        Self { flows, contacts: &crossings + &crossings.t(), ends, times: by_type }
+        Self { flows, contacts: &crossings + &crossings.t(), times: by_type }
     }
 
     fn feeds(&self, from: usize, to: usize) -> bool {
         self.flows[[from, to]] > TRICKLE * self.flows.row(from).sum()
     }
 
-    /// The types that a clearly earlier type flows into, and that flow into no clearly later one.
-    pub fn terminal_types(&self) -> Vec<usize> {
-        let leads = |from: usize, to: usize| {
-            self.flows[[from, to]] > 0.0
-                && chance_below(&self.times[from], &self.times[to]) >= CLEARLY_EARLIER
+    fn is_clearly_before(&self, first: usize, second: usize) -> bool {
+        chance_below(&self.times[first], &self.times[second]) >= CLEARLY_EARLIER
+    }
+
+    /// Whether a clearly earlier type flows into this one, directly or through others.
+    pub(crate) fn has_forerunner(&self, own: usize) -> bool {
+        let mut sources = vec![own];
+        let mut next = 0;
+        while let Some(&to) = sources.get(next) {
+            for from in 0..self.times.len() {
+                if self.flows[[from, to]] > 0.0 && !sources.contains(&from) {
+                    sources.push(from);
+                }
+            }
+            next += 1;
+        }
+        sources[1..].iter().any(|source| self.is_clearly_before(*source, own))
+    }
+
+    /// For each type, whether it is the main source of a clearly later one, or of one that is.
+    pub(crate) fn on_the_way(&self) -> Vec<bool> {
+        let types = 0..self.times.len();
+        let main_source = |own: usize| {
+            let touching = types.clone().filter(|other| self.contacts[[*other, own]] > 0.0);
+            let earlier =
+                touching.filter(|other| chance_below(&self.times[*other], &self.times[own]) > 0.5);
+            earlier.max_by(|a, b| self.contacts[[*a, own]].total_cmp(&self.contacts[[*b, own]]))
         };
-        let all = 0..self.times.len();
-        let is_terminal = |own: &usize| {
-            all.clone().any(|from| leads(from, *own))
-                && !all.clone().any(|to| self.feeds(*own, to) && leads(*own, to))
-        };
-        all.clone().filter(is_terminal).collect()
+        let sources: Vec<Option<usize>> = types.clone().map(main_source).collect();
+        let mut marks = vec![false; sources.len()];
+        for (own, source) in sources.iter().enumerate() {
+            let mut next = source.filter(|source| self.is_clearly_before(*source, own));
+            while let Some(source) = next.filter(|source| !marks[*source]) {
+                marks[source] = true;
+                next = sources[source];
+            }
+        }
+        marks
+    }
+
+    /// The likeliest types on the way from `root` to `end`, both included, if any way avoids the other `terminal` types.
+    pub fn path_between(&self, root: usize, end: usize, terminal: &[usize]) -> Option<Vec<usize>> {
+        // Where nothing flows, touching will do.
+        let links = &self.flows + &self.contacts * TRICKLE;
+        // The loop only makes sure that the root is a node.
+        let mut edges = vec![(root as u32, root as u32, 0.0)];
+        for to in 0..links.ncols() {
+            let inflow = links.column(to).sum() - links[[to, to]];
+            for from in (0..links.nrows()).filter(|from| *from != to && links[[*from, to]] > 0.0) {
+                if from == root || !terminal.contains(&from) {
+                    edges.push((
+                        from as u32,
+                        to as u32,
+                        (inflow / links[[from, to]]).ln().max(0.0),
+                    ));
+                }
+            }
+        }
+        let graph = DiGraph::<(), f32>::from_edges(edges);
+        let is_end = |group: NodeIndex| group.index() == end;
+        let (_, path) =
+            astar(&graph, NodeIndex::new(root), is_end, |edge| *edge.weight(), |_| 0.0)?;
+        Some(path.into_iter().map(NodeIndex::index).collect())
     }
 
     /// The types that lead to `end`, found by going back along the strongest flow, with `end` last.
@@ -103,5 +149,6 @@ mod tests {
         let lineages = Lineages::new(&Csr::from_rows(4, steps), &groups, &[0.0, 0.5, 1.0, 0.6]);
         let path = |end| lineages.path_to(end, &[2, 3], |_| false);
         assert_eq!([path(2), path(3)], [[0, 1, 2], [0, 1, 3]]);
+        assert_eq!(lineages.path_between(3, 2, &[2]), Some(vec![3, 1, 2]));
     }
 }

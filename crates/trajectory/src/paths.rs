@@ -4,7 +4,8 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{DriverRow, TrendDifferenceRow, TrendRow};
 use dynavelo_core::{CellPath, Features, Fitted};
 
-use crate::{Driver, TrajectoryError, Trends, drivers};
+use crate::drivers::correlations_with_fates;
+use crate::{Driver, Fates, TrajectoryError, Trends, drivers};
 
 /// What happens along one path.
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ pub struct PathTrends {
     pub drivers: Vec<Driver>,
 }
 
-/// The trends and drivers of each path. Drivers are judged against the paths that end elsewhere.
+/// The trends and drivers of each path. Drivers are judged by the path's fate, or else against the paths that end elsewhere.
 ///
 /// ```
 /// use dynavelo_trajectory::core::example;
@@ -25,16 +26,18 @@ pub struct PathTrends {
 /// use dynavelo_trajectory::{Fates, trends_along};
 ///
 /// let fitted = example::wild_type();
-/// let paths = trends_along(&fitted, Fates::new(&fitted, None)?.paths(), &Silent)?;
+/// let fates = Fates::new(&fitted, None)?;
+/// let paths = trends_along(&fates, fates.paths(), &Silent)?;
 /// let best = paths[1].driver_rows(fitted.features()).next().unwrap();
 /// assert_eq!((best.path, best.gene), ("stem > B", "FateB"));
 /// # Ok::<(), dynavelo_trajectory::TrajectoryError>(())
 /// ```
 pub fn trends_along(
-    fitted: &Fitted,
+    fates: &Fates,
     paths: Vec<CellPath>,
     monitor: &dyn Monitor,
 ) -> Result<Vec<PathTrends>, TrajectoryError> {
+    let fitted = fates.fitted;
     for path in paths.iter().filter(|path| fitted.is_cycling(&path.types)) {
         monitor.note(format!(
             "Most cells of {} lie on a cycle, so its trends may mix their order. Generated trajectories do not.",
@@ -47,11 +50,15 @@ pub fn trends_along(
         let trends = Trends::new(fitted, &fitted.cells_of(&path.types), fitted.times()?)?;
         all.push(PathTrends { path, trends, drivers: Vec::new() });
     }
+    let correlations = correlations_with_fates(fitted, fates.probabilities());
     for index in 0..all.len() {
         let end = all[index].path.types.last();
         let sisters = all.iter().filter(|other| other.path.types.last() != end);
         let sisters: Vec<&Trends> = sisters.map(|sister| &sister.trends).collect();
-        all[index].drivers = drivers(fitted.features(), &all[index].trends, &sisters);
+        let fate = fates.terminal_types.iter().position(|group| Some(group) == end);
+        let with_fate =
+            fate.filter(|_| correlations.nrows() > 1).map(|fate| correlations.row(fate));
+        all[index].drivers = drivers(fitted.features(), &all[index].trends, &sisters, with_fate);
     }
     Ok(all)
 }
@@ -103,7 +110,8 @@ impl PathTrends {
 ///
 /// let fitted = example::wild_type();
 /// let mutant = example::mutant();
-/// let paths = trends_along(&fitted, Fates::new(&fitted, None)?.paths(), &Silent)?;
+/// let fates = Fates::new(&fitted, None)?;
+/// let paths = trends_along(&fates, fates.paths(), &Silent)?;
 /// let rows = trend_differences(&fitted, &paths, &mutant, &Silent)?;
 /// assert!(rows[0].feature == "FateA" && rows[0].mean_difference > 0.0);
 /// # Ok::<(), dynavelo_trajectory::TrajectoryError>(())

@@ -127,6 +127,9 @@ pub struct Predict {
     output: OutputArguments,
     #[command(flatten)]
     sampling: SamplingArguments,
+    /// Predict even cells that are normalised otherwise, or that the model cannot reconstruct
+    #[arg(long)]
+    no_check: bool,
 }
 
 impl InputArguments {
@@ -181,7 +184,15 @@ impl Predict {
         let inputs = self.inputs.inputs();
         let InputArguments { label, layer, .. } = self.inputs;
         let SamplingArguments { samples, seed, no_arrows, layers } = self.sampling;
-        let settings = PredictSettings { label, layer, samples, seed, no_arrows, layers };
+        let settings = PredictSettings {
+            label,
+            layer,
+            samples,
+            seed,
+            no_arrows,
+            layers,
+            no_check: self.no_check,
+        };
         let output = self.output.into();
         dynavelo::predict(
             &self.model.into(),

@@ -55,6 +55,9 @@ pub struct Perturb {
     /// Leave out arrows and fate shifts
     #[arg(long)]
     no_arrows: bool,
+    /// The terminal cell types of the fate shifts, as for `trajectory`
+    #[arg(long, value_name = "TYPES", conflicts_with = "no_arrows")]
+    terminal: Option<String>,
     /// Do one slice of the screen, such as 2/8, for `dynavelo merge`
     #[arg(long, value_name = "NUMBER/COUNT", conflicts_with = "per_cell")]
     shard: Option<Shard>,
@@ -126,6 +129,7 @@ impl Perturb {
             seed: self.seed,
             per_cell: self.per_cell,
             no_arrows: self.no_arrows,
+            terminal: self.terminal,
             shard: self.shard,
         };
         let opening = self.opening.into();

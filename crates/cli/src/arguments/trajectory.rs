@@ -25,9 +25,12 @@ pub struct Trajectory {
     /// Follow each cell only from time 0 to its own
     #[arg(long, conflicts_with = "onward")]
     past: bool,
-    /// Posterior draws; 0 follows the posterior mean
+    /// Paths through each cell; 0 follows the model's own flow from the posterior mean
     #[arg(long, value_name = "N", default_value_t = Generation::default().draws)]
     draws: usize,
+    /// Follow the model's own flow from posterior draws, in place of walks among the cells
+    #[arg(long)]
+    free: bool,
     /// Points on each trajectory
     #[arg(long, value_name = "N", default_value_t = Generation::default().points)]
     points: usize,
@@ -42,7 +45,7 @@ pub struct Trajectory {
     /// Cell types such as "A > B > C" or "NAME=A > B"; may be repeated [default: one to each terminal state]
     #[arg(long, value_name = "TYPES")]
     path: Vec<String>,
-    /// The terminal cell types, such as A,B [default: those that cells flow into and not out of]
+    /// The terminal cell types, such as A,B; later analyses use them too [default: the tips of the lineages]
     #[arg(long, value_name = "TYPES")]
     terminal: Option<String>,
     /// Compare the trends with those of this other result
@@ -76,6 +79,7 @@ impl Trajectory {
             onward: self.onward,
             past: self.past,
             draws: self.draws,
+            free: self.free,
             points: self.points,
             seed: self.seed,
             genes: self.genes,

@@ -2,7 +2,6 @@ use dynavelo_core::Kind;
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{DisplacementRow, Row};
 use dynavelo_io::{AnnDataWriter, Axis, Column, Outlet, Output};
-use dynavelo_trajectory::Fates;
 use dynavelo_vectorfield::likeliest_cells;
 
 use crate::results::commit_analysis;
@@ -25,7 +24,7 @@ pub fn least_action(
     let fitted = analysis.fitted();
     let ends = [fitted.find_cell(from, TYPICAL)?, fitted.find_cell(to, TYPICAL)?];
     monitor.stage("Finding the path")?;
-    let fates = Fates::new(fitted, None)?;
+    let fates = analysis.fates(None, monitor)?;
     let guess = likeliest_cells(fates.transitions(), ends)?;
     let found = field.least_action(&fitted.data().inputs(&guess))?;
     let times = found.times();

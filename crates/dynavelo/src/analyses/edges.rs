@@ -3,7 +3,6 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{EdgeInCellRow, EdgeInTimeRow, Row};
 use dynavelo_io::{Outlet, Output, read_edges};
 use dynavelo_perturb::CellEdges;
-use dynavelo_trajectory::Fates;
 
 use super::limits::bytes_of;
 use crate::results::commit_analysis;
@@ -27,7 +26,7 @@ pub fn edges(
     outlet.write_table(edges.rows(fitted)?)?;
 
     if paths.is_empty() {
-        paths = Fates::new(fitted, None)?.paths();
+        paths = analysis.fates(None, monitor)?.paths();
     }
     let mut table = outlet.table(EdgeInTimeRow::SCHEMA)?;
     for path in &paths {

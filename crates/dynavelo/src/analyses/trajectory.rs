@@ -1,7 +1,6 @@
 mod generated;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::names::Examples;
 use dynavelo_core::stats::distinct;
 use dynavelo_core::tables::{DriverRow, FateRow, FlowRow, Row, TrendDifferenceRow, TrendRow};
 use dynavelo_core::{Advice, CellPath, Fitted};
@@ -51,22 +50,22 @@ pub fn trajectory(
         targets.iter().map(|genes| levels.perturbation(genes, None)).collect();
 
     monitor.stage("Fates")?;
-    let fates = Fates::new(fitted, settings.terminal.as_deref())?;
+    let fates = analysis.fates(settings.terminal.as_deref(), monitor)?;
     write_fates(&mut outlet, fitted, &fates, monitor)?;
     if paths.is_empty() {
         paths = fates.paths();
     }
     if cells.is_empty() {
-        cells = late_cells(fitted, &paths)?;
+        cells = late_cells(&fates, &paths)?;
     }
-    let trends = trends_along(fitted, paths, monitor)?;
+    let trends = trends_along(&fates, paths, monitor)?;
     outlet.write_table(trends.iter().flat_map(|path| path.rows(fitted)))?;
     outlet.write_table(trends.iter().flat_map(|path| path.driver_rows(features)))?;
     if let Some(other) = other {
         outlet.write_table(trend_differences(fitted, &trends, other.fitted(), monitor)?)?;
     }
     let runs = Runs { cells: &distinct(cells), perturbations: &perturbations, generation };
-    runs.write(&mut outlet, analysis, fates.landscape(), monitor)?;
+    runs.write(&mut outlet, analysis, &fates, monitor)?;
     commit_analysis(outlet, output, monitor)
 }
 
@@ -84,9 +83,8 @@ fn write_fates(
         );
         return Ok(());
     }
-    monitor.note(format!("The terminal states are {}.", Examples::up_to(40, fates.names())));
-    let probabilities = fates.probabilities()?;
-    outlet.write_table(fates.rows(&fates.by_group(&probabilities)))?;
+    let probabilities = fates.probabilities();
+    outlet.write_table(fates.rows(&fates.by_group(probabilities)))?;
 
     let mut codes = vec![None; probabilities.nrows()];
     for (state, cells) in fates.terminal_cells().iter().enumerate() {

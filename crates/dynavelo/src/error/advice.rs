@@ -16,7 +16,7 @@ impl Error {
                 "Name a layer that has such values with {layer}, or make them from counts with prepare"
             }
             Self::NoGuide(_) => {
-                "Training needs a guide: {guide} names a layer of RNA velocities or a column of times, and prepare computes velocities from spliced and unspliced counts"
+                "Training needs a guide: {root} names the cell type that cells start from, {guide} a layer of RNA velocities or a column of times, and prepare computes velocities from spliced and unspliced counts"
             }
             Self::NoNames(_) => "A text matrix without any names needs {gene_names}",
             Self::TooManyLayers(_) => "{layers} chooses fewer layers",
@@ -25,10 +25,14 @@ impl Error {
             Self::OtherMotif { .. } => {
                 "Prepare them with {motif_genes} and the motifs.csv of the training data"
             }
+            Self::Footprint(_) => "{no_check} predicts them anyway",
             Self::Unfinished { .. } => "Go on with {resume}, or start again with {force}",
             Self::Interrupted { .. } => "{resume} goes on from there",
             Self::Anchor(AnchorError::NoLabels) => "Name their column with {label}",
-            Self::Anchor(AnchorError::Noise { .. } | AnchorError::Contradicted(_)) => {
+            Self::Anchor(AnchorError::Noise { .. }) => {
+                "If cells do move from one type into others, name that {root}, or choose another {guide}; {no_check} trains on this one anyway"
+            }
+            Self::Anchor(AnchorError::Contradicted(_)) => {
                 "Choose another layer, or a column of times, with {guide}; {no_check} trains on this one anyway"
             }
             Self::Prep(error) => for_preparation(error.problem())?,

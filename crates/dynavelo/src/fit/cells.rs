@@ -4,9 +4,10 @@ use std::path::Path;
 
 use dynavelo_anchors::Anchors;
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::preparation::has_splicing;
+use dynavelo_io::AnnData;
+use dynavelo_io::preparation::{Completion, OpenSample, has_splicing};
+use dynavelo_prep::{PrepError, SampleInput};
 
-use crate::completion::Completion;
 use crate::guidance::ReadGuide;
 use crate::settings::{FitMethod, FitSettings, Recipe};
 use crate::{Error, FileRecord, Guidance, Inputs, Loaded, RunRecord};
@@ -15,7 +16,7 @@ pub(super) struct GuidedCells {
     pub loaded: Loaded,
     pub guidance: Guidance,
     pub guide: ReadGuide,
-    /// What was made of the RNA file, if it has splicing but no guide.
+    /// What was made of the RNA file, if it has no guide.
     pub completion: Option<Completion>,
     /// The layer that holds the expression in the result.
     layer: Option<String>,
@@ -33,20 +34,11 @@ impl GuidedCells {
         let opened = inputs.open(settings.method == FitMethod::Dynavelo, scratch, monitor)?;
         let mut layer = settings.layer.clone();
         let label = settings.label.as_deref();
-        let mut completion = None;
-        if guidance.guide == "velocity"
-            && !opened.rna.has("layers/velocity")
-            && has_splicing(&opened.rna)
-        {
-            monitor.note("There is no velocity layer, so a guide is computed from the spliced and unspliced layers. No cell is dropped.");
-            completion = Some(Completion::new(
-                &opened.rna,
-                layer.as_deref(),
-                false,
-                settings.seed,
-                monitor,
-            )?);
-        }
+        let lacks_guide = guidance.is_default() && !opened.rna.has("layers/velocity");
+        let can_complete = has_splicing(&opened.rna) || guidance.root.is_some();
+        let completion = (lacks_guide && can_complete)
+            .then(|| complete(&opened.rna, settings, monitor))
+            .transpose()?;
         let loaded = match &completion {
             Some(completion) if !completion.keeps_expression(&opened.rna) => {
                 layer = None;
@@ -60,6 +52,7 @@ impl GuidedCells {
             completion.as_ref().and_then(|completion| completion.sample.velocity.as_ref());
         let guide = match computed {
             Some(velocity) => ReadGuide::Velocity(velocity.guide()?),
+            None if completion.is_some() => ReadGuide::Root,
             None => guidance.read(loaded.rna(), settings.recipe == Recipe::Paper)?,
         };
         let mut files = loaded.files.iter().map(FileRecord::of).collect::<Result<Vec<_>, _>>()?;
@@ -70,8 +63,8 @@ impl GuidedCells {
         Ok(Self { loaded, guidance, guide, completion, layer, files })
     }
 
-    pub fn anchors(&self, monitor: &dyn Monitor) -> Result<Anchors, Error> {
-        self.guidance.anchors(&self.guide, &self.loaded, monitor)
+    pub fn anchors(&mut self, monitor: &dyn Monitor) -> Result<Anchors, Error> {
+        self.guidance.anchors(&mut self.guide, &self.loaded, monitor)
     }
 
     /// Adds what is known of the inputs and the guide.
@@ -80,10 +73,37 @@ impl GuidedCells {
             command: "fit".into(),
             inputs: self.files,
             layer: self.layer,
-            guide: Some(self.guidance.guide.clone()),
+            guide: (!matches!(self.guide, ReadGuide::Root)).then(|| self.guidance.guide.clone()),
             guidance: Some(self.guidance),
             guide_evidence: anchors.map(|anchors| anchors.evidence().clone()),
             ..run
         }
     }
+}
+
+/// With a guide from the splicing counts, if they give one.
+fn complete(
+    rna: &AnnData,
+    settings: &FitSettings,
+    monitor: &dyn Monitor,
+) -> Result<Completion, Error> {
+    if has_splicing(rna) {
+        monitor.note("There is no velocity layer, so a guide is computed from the spliced and unspliced layers.");
+    }
+    let read = || OpenSample::new(rna, settings.layer.as_deref()).read(&[]);
+    let completion = match Completion::new(read()?, false, settings.seed, monitor) {
+        Err(error)
+            if settings.root.is_some() && matches!(error.problem(), PrepError::NoVelocityGenes) =>
+        {
+            monitor.note("The splicing counts are too shallow to use.");
+            Completion::new(
+                SampleInput { splicing: None, ..read()? },
+                false,
+                settings.seed,
+                monitor,
+            )
+        }
+        completion => completion,
+    };
+    Ok(Completion { layer: settings.layer.clone(), ..completion? })
 }

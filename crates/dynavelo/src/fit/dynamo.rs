@@ -29,6 +29,7 @@ pub(super) fn fit<B: Backend>(
 
     let extras = Extras {
         columns: timed_columns(&anchors),
+        anchors: Some(&anchors),
         transitions: &cells.guidance.transitions,
         completion: cells.completion.take(),
     };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use burn::tensor::backend::Backend;
-use dynavelo_anchors::Anchors;
 use dynavelo_anchors::quality::guide_agreement;
+use dynavelo_anchors::{Anchors, Hints};
 use dynavelo_backend::Compute;
 use dynavelo_core::monitor::{Event, Monitor};
 use dynavelo_model::{AnchoredWeights, Loss, PaperWeights, Plan, Training};
@@ -21,14 +21,14 @@ use crate::{Error, RunRecord, SettingsError};
 
 /// Returns no record if just one member is trained, as that leaves only its checkpoint.
 pub(super) fn fit<B: Backend>(
-    cells: GuidedCells,
+    mut cells: GuidedCells,
     settings: &FitSettings,
     checkpoint: Option<PathBuf>,
     results: &mut Results,
     compute: &Compute<B>,
     monitor: &dyn Monitor,
 ) -> Result<Option<RunRecord>, Error> {
-    let (loss, anchors) = loss(&cells, settings, monitor)?;
+    let (loss, anchors) = loss(&mut cells, settings, monitor)?;
     describe(&cells, monitor);
     let data = cells.loaded.data.clone();
     let plan = settings.plan(data.cells());
@@ -51,26 +51,30 @@ pub(super) fn fit<B: Backend>(
     }
 }
 
-/// The recipe's loss, with the anchors if it has any.
+/// The recipe's loss, with the guide's anchors.
 fn loss<B: Backend>(
-    cells: &GuidedCells,
+    cells: &mut GuidedCells,
     settings: &FitSettings,
     monitor: &dyn Monitor,
 ) -> Result<(Loss<B>, Option<Arc<Anchors>>), Error> {
-    let data = &cells.loaded.data;
-    let labels = cells.loaded.labels.as_ref();
+    let data = &cells.loaded.data.clone();
+    let labels = cells.loaded.labels.clone();
     if settings.recipe == Recipe::Anchored {
         let anchors = Arc::new(cells.anchors(monitor)?);
         let mut weights = AnchoredWeights::default();
         weights.kl = settings.kl.unwrap_or(weights.kl);
-        return Ok((Loss::anchored(data, &anchors, labels, weights)?, Some(anchors)));
+        return Ok((Loss::anchored(data, &anchors, labels.as_ref(), weights)?, Some(anchors)));
     }
-    let ReadGuide::Velocity(guide) = &cells.guide else {
-        return Err(SettingsError::NotForPaper { given: "column of times" }.into());
+    // This recipe needs anchors only for its check and its verdict.
+    let anchors = match cells.guidance.names_direction() {
+        true => Some(cells.anchors(monitor)?),
+        false => Anchors::new(data, cells.guide.cue(), &Hints::default()).ok(),
     };
-    if cells.guidance.names_direction() {
-        cells.anchors(monitor)?;
-    }
+    let ReadGuide::Velocity(guide) = &cells.guide else {
+        return Err(
+            SettingsError::NotForPaper { given: "guide other than usable velocities" }.into()
+        );
+    };
     if let Some(marks) = cells.guidance.marked_genes(cells.loaded.rna())
         && let marked = marks.iter().filter(|mark| **mark).count()
         && marked < guide.genes().len()
@@ -79,7 +83,7 @@ fn loss<B: Backend>(
     }
     let mut weights = PaperWeights::default();
     weights.kl = settings.kl.unwrap_or(weights.kl);
-    Ok((Loss::paper(data, guide.clone(), labels, weights)?, None))
+    Ok((Loss::paper(data, guide.clone(), labels.as_ref(), weights)?, anchors.map(Arc::new)))
 }
 
 fn describe(cells: &GuidedCells, monitor: &dyn Monitor) {
@@ -138,8 +142,10 @@ fn write<B: Backend>(
     monitor: &dyn Monitor,
 ) -> Result<RunRecord, Error> {
     let model = AnyModel::DynaVelo(training.best_model()?);
+    let in_training = anchors.filter(|_| settings.recipe == Recipe::Anchored);
     let extras = Extras {
-        columns: anchors.map(anchor_columns).unwrap_or_default(),
+        columns: in_training.map(anchor_columns).unwrap_or_default(),
+        anchors,
         transitions: &cells.guidance.transitions,
         completion: cells.completion.take(),
     };
@@ -156,13 +162,13 @@ fn write<B: Backend>(
 
     if let ReadGuide::Velocity(guide) = &mut cells.guide {
         run.guide_genes = Some(guide.genes().len());
-        let withheld = anchors.map_or(&[][..], Anchors::withheld_genes);
+        let withheld = in_training.map_or(&[][..], Anchors::withheld_genes);
         guide.retain(|gene| withheld.is_empty() || withheld.contains(&gene));
     }
     let data = &cells.loaded.data;
     let agreement =
         guide_agreement(model.dynamics(), data, cells.guide.cue(), training.validation_cells())?;
-    run.quality.figures.held_out_guide_agreement = Some(agreement);
+    run.quality.figures.held_out_guide_agreement = agreement.is_finite().then_some(agreement);
 
     let first = training.histories().next().expect("there is a member");
     let best = first.best_epoch(&settings.plan(data.cells()).schedule).expect("an epoch has run");

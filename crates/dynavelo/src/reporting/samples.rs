@@ -116,7 +116,7 @@ fn figures(run: &RunRecord, rna: &AnnData) -> Figures {
         .column(Axis::Cells, "latent_time_status")
         .map(|column| column.to_text())
         .unwrap_or_default();
-    let unordered = [TimeStatus::Cycle.name(), TimeStatus::Unconnected.name()];
+    let having = |status: TimeStatus| statuses.iter().filter(|own| *own == status.name()).count();
     let evidence = run.guide_evidence.as_ref();
     let quality = &run.quality.figures;
     Figures {
@@ -132,9 +132,8 @@ fn figures(run: &RunRecord, rna: &AnnData) -> Figures {
             .guidance
             .as_ref()
             .is_some_and(|guidance| !guidance.names_direction()),
-        unordered_cells: statuses
-            .iter()
-            .filter(|status| unordered.contains(&status.as_str()))
-            .count(),
+        unordered_cells: having(TimeStatus::Cycle) + having(TimeStatus::Unconnected),
+        resting_cells: having(TimeStatus::Resting),
+        verdict: run.verdict.as_ref().map(ToString::to_string),
     }
 }

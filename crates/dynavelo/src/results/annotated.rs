@@ -93,7 +93,8 @@ impl<'a> Annotated<'a> {
             for (part, values) in parts(&estimates[self.index]) {
                 let name = format!("{prefix}{letter}_pred_{part}");
                 if self.layers.as_ref().is_none_or(|wanted| wanted.contains(&name)) {
-                    blocks.push((format!("layers/{name}"), self.in_file_order(values)));
+                    blocks
+                        .push((format!("layers/{name}"), self.modality.in_matrix_columns(values)));
                 }
             }
         }
@@ -114,26 +115,10 @@ impl<'a> Annotated<'a> {
         blocks
     }
 
-    /// Puts the model's features into the file's columns, with NaN in any others.
-    fn in_file_order<'v>(&self, values: ArrayView2<'v, f32>) -> CowArray<'v, f32, Ix2> {
-        let columns = self.modality.columns();
-        let width = self.modality.matrix().features().len();
-        if columns.iter().copied().eq(0..width) {
-            return values.into();
-        }
-        let mut placed = Array2::from_elem((values.nrows(), width), f32::NAN);
-        for (mut placed, values) in placed.rows_mut().into_iter().zip(values.rows()) {
-            for (column, value) in columns.iter().zip(values) {
-                placed[*column] = *value;
-            }
-        }
-        placed.into()
-    }
-
     fn start_matrix(&mut self, key: &str, width: usize) -> Result<(), IoError> {
         let matrix = self.writer.rows(key, width)?;
         let unknown = Array2::from_elem((1, width), f32::NAN);
-        for (row, cell) in self.cell_of_each_row().into_iter().enumerate() {
+        for (row, cell) in self.modality.cell_of_each_row().into_iter().enumerate() {
             if cell.is_none() {
                 matrix.write(&[row], unknown.view())?;
             }
@@ -142,19 +127,11 @@ impl<'a> Annotated<'a> {
         Ok(())
     }
 
-    fn cell_of_each_row(&self) -> Vec<Option<usize>> {
-        let mut cells = vec![None; self.modality.matrix().cells().len()];
-        for (cell, row) in self.modality.rows().iter().enumerate() {
-            cells[*row] = Some(cell);
-        }
-        cells
-    }
-
     /// Each has an entry for each cell in use.
     pub fn add_columns(&mut self, columns: &[NamedColumn]) -> Result<(), IoError> {
         self.matrices.clear();
         self.writer.move_aside("obs/latent_time", "latent_time_scvelo")?;
-        let cells = self.cell_of_each_row();
+        let cells = self.modality.cell_of_each_row();
         for (name, column) in columns {
             self.writer.column(Axis::Cells, name, &column.select(&cells))?;
         }
@@ -166,6 +143,7 @@ impl<'a> Annotated<'a> {
         &mut self,
         types: &Groups,
         transitions: &[Transition],
+        resting: &[bool],
         quality: &mut Quality,
     ) -> Result<(), Error> {
         let Some((geometry, collector)) = self.arrows.take() else { return Ok(()) };
@@ -180,7 +158,8 @@ impl<'a> Annotated<'a> {
             quality.coherence =
                 Some(coherence(&geometry.neighbours, collector.velocities(), types));
         }
-        let graph = collector.into_graph(&geometry);
+        let stopped = self.modality.rows().iter().zip(resting).filter(|(_, rests)| **rests);
+        let graph = collector.into_graph(&geometry).stopped_at(stopped.map(|(row, _)| *row));
         let pictures = &geometry.embeddings;
         let arrows = self.writer.velocity_graph(&key, "dynavelo", &graph, pictures)?;
         if kind == Kind::Rna {

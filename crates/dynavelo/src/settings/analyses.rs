@@ -135,6 +135,9 @@ pub struct PerturbSettings {
     pub per_cell: bool,
     /// Leaves out the arrows and fate shifts that up to 20 perturbations get.
     pub no_arrows: bool,
+    /// The terminal cell types of the fate shifts, as for a trajectory.
+    #[serde(deserialize_with = "lenient")]
+    pub terminal: Option<String>,
     /// The slice of the screen to do, if not all.
     #[serde(deserialize_with = "lenient")]
     pub shard: Option<Shard>,
@@ -162,8 +165,10 @@ pub struct TrajectorySettings {
     pub onward: Option<f32>,
     /// Follows each cell only from time 0 to its own.
     pub past: bool,
-    /// Posterior draws; zero follows the posterior mean.
+    /// Paths through each cell; zero follows the model's own flow from the posterior mean.
     pub draws: usize,
+    /// Follows the model's own flow from posterior draws, in place of walks among the cells.
+    pub free: bool,
     /// Points on each trajectory.
     pub points: usize,
     /// Fixes the draws.
@@ -178,7 +183,7 @@ pub struct TrajectorySettings {
     /// Paths of cell types, each written `A > B > C` or `NAME=A > B`. Default: one to each terminal state.
     #[serde(deserialize_with = "lenient")]
     pub path: Vec<String>,
-    /// The terminal cell types, with commas between them. Default: those that cells flow into and not out of.
+    /// The terminal cell types, with commas between them. Default: those named before, or else the tips of the lineages.
     #[serde(deserialize_with = "lenient")]
     pub terminal: Option<String>,
 }
@@ -189,6 +194,7 @@ impl Default for TrajectorySettings {
             through: Vec::new(),
             onward: None,
             past: false,
+            free: false,
             draws: Generation::default().draws,
             points: Generation::default().points,
             seed: 0,
@@ -242,7 +248,13 @@ impl TrajectorySettings {
             None if self.past => Course::Past,
             None => Course::Whole,
         };
-        Ok(Generation { course, points: self.points, draws: self.draws, seed: Seed(self.seed) })
+        Ok(Generation {
+            course,
+            points: self.points,
+            draws: self.draws,
+            seed: Seed(self.seed),
+            is_free: self.free,
+        })
     }
 }
 

@@ -39,7 +39,7 @@ pub struct FitSettings {
     pub layer: Option<String>,
     /// A layer of RNA velocities, or else a column of pseudotimes or collection times. Default `velocity`.
     pub guide: String,
-    /// The cell type that cells start from.
+    /// The cell type that cells start from. Without usable velocities, it is the guide.
     #[serde(deserialize_with = "lenient")]
     pub root: Option<String>,
     /// Known changes of cell type, as chains such as `A > B > {C, D}`.
@@ -133,6 +133,8 @@ pub struct PredictSettings {
     /// The layers of results to write, such as `vx_pred_mean`, or `none`. Default: all.
     #[serde(deserialize_with = "lenient")]
     pub layers: Option<Vec<String>>,
+    /// Predicts even cells that are normalised otherwise, or that the model cannot reconstruct.
+    pub no_check: bool,
 }
 
 impl Default for PredictSettings {
@@ -144,6 +146,7 @@ impl Default for PredictSettings {
             seed: 0,
             no_arrows: false,
             layers: None,
+            no_check: false,
         }
     }
 }
@@ -165,8 +168,8 @@ impl FitSettings {
 
     /// Those that bear on the fit's predictions.
     pub(crate) fn prediction(&self) -> PredictSettings {
-        let Self { label, layer, samples, seed, no_arrows, layers, .. } = self.clone();
-        PredictSettings { label, layer, samples, seed, no_arrows, layers }
+        let Self { label, layer, samples, seed, no_arrows, layers, no_check, .. } = self.clone();
+        PredictSettings { label, layer, samples, seed, no_arrows, layers, no_check }
     }
 
     /// Checks that they go together.

@@ -31,7 +31,9 @@ impl CsvFile {
             Field::Precise(value) if !value.is_nan() => writer.write_field(digits.format(value)),
             Field::Rounded(value) if value.is_finite() => writer.write_field(format!("{value:.4}")),
             Field::Number(_) | Field::Precise(_) | Field::Rounded(_) => writer.write_field(""),
-            Field::Count(count) => writer.write_field(count.to_string()),
+            Field::Count(count) => {
+                writer.write_field(count.format_into(&mut core::fmt::NumBuffer::new()))
+            }
             Field::Flag(flag) => writer.write_field(if flag { "true" } else { "false" }),
         });
         written

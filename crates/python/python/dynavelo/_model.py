@@ -74,12 +74,16 @@ class Model:
         seed: int = 0,
         no_arrows: bool = False,
         layers: Names | None = None,
+        no_check: bool = False,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
         quiet: bool = False,
     ) -> Model:
-        """Adds results to other cells, and returns the same model with those cells. The options are as for `fit`."""
+        """Adds results to other cells, and returns the same model with those cells. The options are as for `fit`.
+
+        Cells that are normalised otherwise, or that the model cannot reconstruct, are refused unless `no_check`.
+        """
         settings = settings_of(locals(), "rna", "motif")
         call = Call(out, force, threads, quiet)
         if motif is None and "motif.h5ad" in self.record["files"]:
@@ -175,6 +179,7 @@ class Model:
         seed: int = 0,
         per_cell: bool = False,
         no_arrows: bool = False,
+        terminal: Names | None = None,
         shard: str | None = None,
         label: str | None = None,
         precise: bool = False,
@@ -198,6 +203,7 @@ class Model:
             samples: Posterior samples per cell, fixed by `seed`; 0 uses the posterior means.
             per_cell: Adds every feature's change in every cell to `cells`.
             no_arrows: Leaves out arrows and fate shifts.
+            terminal: The terminal cell types of the fate shifts, as for `trajectories`.
             shard: One slice of the screen, such as "2/8".
         """
         settings = settings_of(locals(), "observed", *OPENING)
@@ -211,6 +217,7 @@ class Model:
         onward: float | None = None,
         past: bool = False,
         draws: int = 50,
+        free: bool = False,
         points: int = 101,
         seed: int = 0,
         genes: Genes | None = None,
@@ -232,10 +239,11 @@ class Model:
             through: Cells to generate trajectories through, or cell types for a late cell of each.
             onward: Follows each cell for this much latent time, in place of from time 0 to 1.
             past: Follows each cell only from time 0 to its own.
-            draws, points: The posterior draws, fixed by `seed`, and the points of each trajectory.
+            draws, points: The paths through each cell, fixed by `seed`, and the points of each.
+            free: Follows the model's own flow from posterior draws, in place of walks among the cells.
             genes: Each gets perturbed trajectories too, with `dose` or `overexpress` as for `perturb`.
             path: Cell types such as "A > B > C", or a list of such paths. Default: one to each terminal state.
-            terminal: The terminal cell types. Default: those that cells flow into and not out of.
+            terminal: The terminal cell types, which later analyses use too. Default: the tips of the lineages.
             versus: Compares the trends with those of this other model.
         """
         settings = settings_of(locals(), "versus", *OPENING)

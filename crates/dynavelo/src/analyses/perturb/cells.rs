@@ -5,7 +5,6 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{FateShiftRow, Row};
 use dynavelo_io::{AnnDataWriter, Outlet, key_part};
 use dynavelo_perturb::{CellShifts, Experiment};
-use dynavelo_trajectory::Fates;
 use ndarray::{Array2, ArrayView1};
 
 use super::files::CELLS;
@@ -23,7 +22,9 @@ pub(super) fn write(
     let fitted = analysis.fitted();
     let perturbations = experiment.perturbations();
     let mut file = AnnDataWriter::over_cells(outlet.stage(CELLS), fitted)?;
-    let fates = (!settings.no_arrows).then(|| Fates::new(fitted, None)).transpose()?;
+    let fates = (!settings.no_arrows)
+        .then(|| analysis.fates(settings.terminal.as_deref(), monitor))
+        .transpose()?;
     let pictures = if fates.is_some() { analysis.pictures(0)? } else { Vec::new() };
     for picture in &pictures {
         file.dense(&format!("obsm/X_{}", picture.name), picture.places.view())?;
@@ -32,7 +33,7 @@ pub(super) fn write(
     let mut fate_table = None;
     if let Some(fates) = fates.as_ref().filter(|fates| fates.names().len() > 1) {
         fate_table =
-            Some((outlet.table(FateShiftRow::SCHEMA)?, fates.by_group(&fates.probabilities()?)));
+            Some((outlet.table(FateShiftRow::SCHEMA)?, fates.by_group(fates.probabilities())));
     }
 
     let mut delays = Array2::zeros((fitted.data().cells(), perturbations.len()));

@@ -7,7 +7,7 @@ use dynavelo_core::parallel::in_chunks;
 use dynavelo_core::{Fitted, Kind};
 use dynavelo_io::{AnnDataWriter, Axis, Column, IoError, Outlet, RowWriter};
 use dynavelo_perturb::Perturbation;
-use dynavelo_trajectory::{Generation, Landscape, generate};
+use dynavelo_trajectory::{Edit, Fates, Generation, Landscape, trajectories};
 use ndarray::{Array2, s};
 
 use crate::analyses::limits::bytes_of;
@@ -51,7 +51,7 @@ impl Runs<'_> {
         &self,
         outlet: &mut Outlet,
         analysis: &Analysis,
-        rna: &Landscape,
+        fates: &Fates,
         monitor: &dyn Monitor,
     ) -> Result<(), Error> {
         let fitted = analysis.fitted();
@@ -67,7 +67,7 @@ impl Runs<'_> {
             .then(|| Landscape::new(fitted, 1))
             .transpose()?;
         let mut pictures = Vec::new();
-        for (modality, landscape) in [rna].into_iter().chain(&motifs).enumerate() {
+        for (modality, landscape) in [fates.landscape()].into_iter().chain(&motifs).enumerate() {
             let kind = fitted.data().modalities()[modality].kind();
             let prefix = if kind == Kind::Motif { "motif_" } else { "" };
             for picture in analysis.pictures(modality)? {
@@ -84,33 +84,29 @@ impl Runs<'_> {
         let layers: Vec<_> =
             LAYERS.iter().map(|key| file.rows(key, features.count())).collect::<Result<_, _>>()?;
 
-        let follow = |run: &[(usize, &Perturbation)]| {
-            let (cell, perturbation) = run[0];
-            let mut inputs = fitted.data().inputs(&[cell]);
-            perturbation.apply(&mut inputs);
-            let seed = self.generation.seed.named(fitted.data().cell_name(cell));
-            Ok::<_, Error>(generate(
-                fitted.model(),
-                &inputs,
-                Generation { seed, ..self.generation },
-            )?)
-        };
-        let mut times = Vec::new();
-        in_chunks(&runs, 1, follow, |_, found| {
-            for Places { array, columns, landscape, picture } in &pictures {
-                let states = found.states.mean.slice(s![.., columns.clone()]);
-                array.write_from(times.len(), landscape.embed(states, picture.view()).view())?;
-            }
-            let values = [found.states, found.velocities].into_iter().flat_map(|curve| {
-                let [lower, upper] = curve.band();
-                [curve.mean, curve.sem, lower, upper]
-            });
-            for (layer, values) in layers.iter().zip(values) {
-                layer.write_from(times.len(), values.view())?;
-            }
-            times.extend(found.times);
-            Ok(monitor.check()?)
-        })?;
+        let points = self.generation.points;
+        let mut times = vec![0.0; runs.len() * points];
+        for (number, perturbation) in self.perturbations.iter().enumerate() {
+            let apply = |inputs: &mut [Array2<f32>]| perturbation.apply(inputs);
+            let edit = (!perturbation.edits.is_empty()).then_some(&apply as Edit);
+            let through = trajectories(fitted.model(), fates, edit, self.generation)?;
+            let follow = |at: &[usize]| Ok::<_, Error>(through(self.cells[at[0]])?);
+            in_chunks(&Vec::from_iter(0..self.cells.len()), 1, follow, |at, found| {
+                let first = (at[0] * self.perturbations.len() + number) * points;
+                times[first..][..points].copy_from_slice(&found.times);
+                for Places { array, columns, landscape, picture } in &pictures {
+                    let states = found.states.mean.slice(s![.., columns.clone()]);
+                    array.write_from(first, landscape.embed(states, picture.view()).view())?;
+                }
+                let curves = [found.states, found.velocities].into_iter();
+                let values =
+                    curves.flat_map(|curve| [curve.mean, curve.sem, curve.lower, curve.upper]);
+                for (layer, values) in layers.iter().zip(values) {
+                    layer.write_from(first, values.view())?;
+                }
+                Ok(monitor.check()?)
+            })?;
+        }
         drop(layers);
         drop(pictures);
         file.column(Axis::Cells, "time", &Column::from(&times[..]))?;

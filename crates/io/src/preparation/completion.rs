@@ -2,31 +2,47 @@
 
 use dynavelo_core::check_expression;
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::preparation::{OpenSample, RnaFile, Started};
-use dynavelo_io::{AnnData, Axis, IoError, Place};
-use dynavelo_prep::{MotifReference, PrepSettings, PreparedSample, Sample, prepare};
+use dynavelo_prep::{
+    MotifReference, PrepError, PrepSettings, PreparedSample, Sample, SampleInput, prepare,
+};
 
-use crate::Error;
+use super::read::OpenSample;
+use super::write_rna::{RnaFile, Started};
+use crate::{AnnData, Axis, IoError, Place};
 
 /// One sample, prepared without dropping a cell.
-pub(crate) struct Completion {
+///
+/// ```
+/// use dynavelo_io::core::NamedMatrix;
+/// use dynavelo_io::core::monitor::Silent;
+/// use dynavelo_io::core::ndarray::Array2;
+/// use dynavelo_io::prep::SampleInput;
+/// use dynavelo_io::preparation::Completion;
+///
+/// let names = |count: usize| (0..count).map(|number| number.to_string()).collect();
+/// let counts = Array2::from_shape_fn((60, 8), |(cell, gene)| (1 + cell * gene % 11) as f32);
+/// let input = SampleInput::new(NamedMatrix::new(names(60), names(8), counts.into())?);
+/// let completion = Completion::new(input, true, 0, &Silent)?;
+/// assert!(completion.is_normalised_here && completion.sample.kept.rows.len() == 60);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Completion {
+    /// The cells.
     pub sample: PreparedSample,
-    /// The layer that the counts or the expression came from.
-    layer: Option<String>,
     /// Whether the file had counts.
     pub is_normalised_here: bool,
+    /// The layer that the counts or the expression came from. Default: `X`.
+    pub layer: Option<String>,
 }
 
 impl Completion {
     /// Genes are chosen only among counts, and not then if `all_genes`.
     pub fn new(
-        rna: &AnnData,
-        layer: Option<&str>,
+        input: SampleInput,
         all_genes: bool,
         seed: u64,
         monitor: &dyn Monitor,
-    ) -> Result<Self, Error> {
-        let input = OpenSample::new(rna, layer).read(&[])?;
+    ) -> Result<Self, PrepError> {
         let all_genes = all_genes || check_expression(&input.rna).is_ok();
         if !all_genes {
             monitor.note("The counts are normalised, and genes are chosen, as prepare does.");
@@ -34,11 +50,8 @@ impl Completion {
         let settings = PrepSettings { quality: None, all_genes, seed, ..Default::default() };
         let sample = Sample::new(input, &settings, monitor)?;
         let mut prepared = prepare(vec![sample], MotifReference::default(), &settings, monitor)?;
-        Ok(Self {
-            sample: prepared.samples.remove(0),
-            layer: layer.map(String::from),
-            is_normalised_here: prepared.target_sum.is_some(),
-        })
+        let is_normalised_here = prepared.target_sum.is_some();
+        Ok(Self { sample: prepared.samples.remove(0), is_normalised_here, layer: None })
     }
 
     /// Whether the file's X and gene names stay, whichever layer has the expression.
@@ -47,6 +60,7 @@ impl Completion {
             && self.sample.kept.columns.len() == rna.names(Axis::Features).len()
     }
 
+    /// Starts a copy of the file that the cells came from, with what was computed.
     pub fn write(self, rna: &AnnData, place: Place) -> Result<Started, IoError> {
         let keeps_expression = self.keeps_expression(rna);
         let PreparedSample { expression, kept, geometry, velocity, .. } = self.sample;
