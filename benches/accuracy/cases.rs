@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use dynavelo::anchors::Transition;
 use dynavelo::backend::{Compute, DefaultBackend};
+use dynavelo::core::Groups;
 use dynavelo::core::monitor::Silent;
-use dynavelo::io::{AnnData, Axis, Column, Contents, Role, Table};
+use dynavelo::core::stats::spearman;
+use dynavelo::io::{AnnData, AnnDataWriter, Axis, Column, Contents, Role, Table};
 use dynavelo::model::Model;
 use dynavelo::settings::{FitMethod, FitSettings, Recipe};
 use dynavelo::sim::{SimSettings, Topology};
@@ -62,6 +64,17 @@ impl Case {
         Ok(self.inputs.load(None, self.settings.label.as_deref(), &Silent)?)
     }
 
+    /// Spearman's correlation of `times` with the stages, in the cells that have one.
+    pub fn order(&self, types: &Groups, times: &[f32]) -> f32 {
+        let staged = |(code, time): (&usize, &f32)| {
+            let name = types.names()[*code].as_str();
+            Some((self.stages.iter().position(|stage| stage.contains(&name))? as f32, *time))
+        };
+        let (stages, times): (Vec<f32>, Vec<f32>) =
+            types.codes().iter().zip(times).filter_map(staged).unzip();
+        spearman(&stages, &times)
+    }
+
     pub fn transitions(&self) -> Result<Vec<Transition>> {
         Ok(Transition::parse_all(&self.settings.transitions.join(";"))?)
     }
@@ -73,11 +86,22 @@ fn replacing(path: &Path) -> Output {
 
 impl Workshop {
     pub fn simulated(&self, settings: &SimSettings) -> Result<Case> {
-        let SimSettings { topology, cells, genes, tfs, seed, replicate, dosage, donors, planted } =
-            settings;
+        let SimSettings {
+            topology,
+            cells,
+            genes,
+            tfs,
+            seed,
+            replicate,
+            dosage,
+            donors,
+            planted,
+            ..
+        } = settings;
         let doses: String = dosage.iter().map(|(gene, dose)| format!("-{gene}{dose}")).collect();
+        let kind = if settings.fluctuating { "-fluctuating" } else { "" };
         let name = format!(
-            "{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}-{planted}{doses}"
+            "{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}-{planted}{doses}{kind}"
         );
         let folder = self.folder.join(&name);
         if !folder.join("simulation.json").exists() {
@@ -103,6 +127,29 @@ impl Workshop {
             &["Pre-endocrine"],
             &["Alpha", "Beta", "Delta", "Epsilon"],
         ];
+        case
+    }
+
+    /// Counts without splicing, guided by their root.
+    pub fn pancreas1000(&self, data: &Path) -> Case {
+        let mut case = Case::new("pancreas1000", &data.join("pancreas1000/counts.h5ad"));
+        case.settings.label = Some("cell_type".into());
+        case.settings.root = Some("Ductal".into());
+        Case { stages: self.pancreas(data).stages, ..case }
+    }
+
+    /// Likewise.
+    pub fn marrow(&self, data: &Path) -> Case {
+        let mut case = Case::new("marrow", &data.join("paul15/counts.h5ad"));
+        case.settings.label = Some("cell_type".into());
+        case.settings.root = Some("Multipotent progenitors".into());
+        case
+    }
+
+    pub fn gyrus(&self, data: &Path) -> Case {
+        let mut case = Case::new("gyrus", &data.join("gyrus/rna.h5ad"));
+        case.settings.label = Some("clusters".into());
+        case.stages = &[&["nIPC"], &["Neuroblast"], &["Granule immature"], &["Granule mature"]];
         case
     }
 
@@ -138,6 +185,22 @@ impl Workshop {
         let mut case = Case::new("beeline", &path);
         case.settings.guide = "pseudotime".into();
         Ok(case)
+    }
+
+    /// A case's inputs with other velocities.
+    pub fn with_guide(
+        &self,
+        case: &Case,
+        name: &str,
+        change: impl Fn(Array2<f32>) -> Array2<f32>,
+    ) -> Result<Inputs> {
+        let loaded = case.load()?;
+        let path = self.folder.join(format!("{}-{name}.h5ad", case.name));
+        std::fs::create_dir_all(&self.folder)?;
+        let mut file = AnnDataWriter::copy_of(loaded.rna(), &path)?;
+        file.dense("layers/velocity", change(layer(loaded.rna(), "velocity")?).view())?;
+        file.finish()?;
+        Ok(Inputs { rna: (&path).into(), ..case.inputs.clone() })
     }
 
     pub fn fit(&self, case: &Case, recipe: Recipe, seed: u64) -> Result<Fit> {

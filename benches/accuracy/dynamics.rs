@@ -4,7 +4,7 @@ use dynavelo::core::stats::{mean, spearman};
 use dynavelo::io::Axis;
 use dynavelo::settings::Recipe::{self, Anchored, Paper};
 use dynavelo::sim::{SimSettings, Topology};
-use dynavelo::trajectory::{Landscape, Lineages};
+use dynavelo::trajectory::Fates;
 use dynavelo_benches::cases::{Case, Fit, dynamo, layer, network, numbers, shared_data};
 use dynavelo_benches::roll_outs::Atlas;
 use dynavelo_benches::velocities::{Estimate, direction, mean_cosine};
@@ -74,14 +74,11 @@ pub fn branches(bench: &Bench) -> Result<()> {
 /// The share of the light zone's net outflow that goes to the dark zone, or to the cells on their way there.
 fn flow_back(fit: &Fit) -> Result<f32> {
     let analysis = fit.analysis()?;
-    let landscape = Landscape::new(analysis.fitted(), 0)?;
-    let groups = &analysis.fitted().groups();
-    let transitions = landscape.graph(&landscape.velocities).transitions();
-    let flows = Lineages::new(&transitions, groups, analysis.fitted().times()?).flows;
-    let outflow = flows.row(groups.find("light zone")?);
+    let fates = Fates::new(analysis.fitted(), None)?;
+    let outflow: Vec<_> = fates.flow_rows().filter(|row| row.from == "light zone").collect();
     let is_back = |name: &str| name == "recycling" || name.starts_with("dark zone");
-    let back = groups.names().iter().zip(outflow).filter(|(name, _)| is_back(name));
-    Ok(back.map(|(_, flow)| flow).sum::<f32>() / outflow.sum())
+    let back: f32 = outflow.iter().filter(|row| is_back(row.to)).map(|row| row.net_flow).sum();
+    Ok(back / outflow.iter().map(|row| row.net_flow).sum::<f32>())
 }
 
 pub fn cycles(bench: &Bench) -> Result<()> {

@@ -5,7 +5,9 @@
 #![allow(clippy::print_stdout)]
 
 mod dynamics;
+mod fates;
 mod forecasts;
+mod guides;
 mod networks;
 mod perturbations;
 mod table;
@@ -32,6 +34,13 @@ const SECTIONS: &[(&str, Section)] = &[
     ("donors", dynamics::donors),
     ("stages", dynamics::stages),
     ("times", dynamics::times),
+    ("roots", guides::roots),
+    ("subsamples", guides::subsamples),
+    ("verdicts", guides::verdicts),
+    ("fluctuations", guides::fluctuations),
+    ("fates", fates::fates),
+    ("real-fates", fates::real_fates),
+    ("walks", fates::walks),
 ];
 
 fn main() -> Result<()> {

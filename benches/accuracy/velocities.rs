@@ -136,7 +136,7 @@ pub fn mean_cosine(left: &Array2<f32>, right: &Array2<f32>) -> f32 {
     mean(left.rows().into_iter().zip(right.rows()).map(|(left, right)| cosine(left, right)))
 }
 
-fn marks(rna: &AnnData) -> Result<Vec<bool>> {
+pub fn marks(rna: &AnnData) -> Result<Vec<bool>> {
     Ok(rna
         .column(Axis::Features, "velocity_genes")?
         .to_numbers()
