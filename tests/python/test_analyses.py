@@ -185,7 +185,13 @@ def test_fates_are_cellranks_and_drivers_are_the_circuits(dynavelo, branch, tmp_
     assert drivers.switch_order["Prime"] < drivers.switch_order["FateA"] < drivers.switch_order["LateA"]
     paths = ad.read_h5ad(tmp_path / "trajectories.h5ad")
     assert paths.n_obs == 2 * 2 * 101 and set(paths.obs.perturbation) == {"none", "FateA"}
-    np.testing.assert_allclose(paths.layers["upper"] - paths.X, 1.96 * paths.layers["sem"], atol=1e-5)
+    above, deviation = paths.layers["upper"] - paths.X, np.sqrt(50) * paths.layers["sem"]
+    assert (above > -1e-5).all() and (above < 1.96 * deviation + 1e-4).all() and above.mean() > deviation.mean()
+
+    dynavelo("trajectory", branch, "--free", "--out", tmp_path / "free")
+    free = ad.read_h5ad(tmp_path / "free/trajectories.h5ad")
+    bends = [np.abs(np.diff(own.X[:101], 2, axis=0)).mean() for own in [free, paths]]
+    assert bends[0] < 0.5 * bends[1], "a solution of the ODE is smoother than the mean of walks"
 
 
 def test_the_mutant_gains_the_planted_edges(demo):

@@ -21,4 +21,6 @@ pub enum TrajectoryError {
         "a trajectory needs from 2 to 10,000 points and at most 10,000 draws, but has {points} and {draws}"
     )]
     Size { points: usize, draws: usize },
+    #[error("the length of a trajectory must be from -100 to 100, but is {0}")]
+    Length(f32),
 }

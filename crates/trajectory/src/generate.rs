@@ -6,6 +6,7 @@ use crate::TrajectoryError;
 use crate::curve::{Curve, Spread};
 
 const MOST: usize = 10_000;
+const LONGEST: f32 = 100.0;
 
 /// How to follow a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,9 +31,12 @@ impl Default for Generation {
 }
 
 impl Generation {
-    /// Checks the numbers of points and draws.
+    /// Checks the length, and the numbers of points and draws.
     pub fn check(&self) -> Result<(), TrajectoryError> {
-        let Self { points, draws, .. } = *self;
+        let Self { points, draws, course, .. } = *self;
+        if !(-LONGEST..=LONGEST).contains(&course.length()) {
+            return Err(TrajectoryError::Length(course.length()));
+        }
         if (2..=MOST).contains(&points) && draws <= MOST {
             Ok(())
         } else {

@@ -74,7 +74,7 @@ impl Lineages {
         marks
     }
 
-    /// The likeliest types on the way from `root` to `end`, both included, if any way avoids the other `terminal` types.
+    /// The likeliest types on the way from `root` to `end`, both included, without any other `terminal` ones.
     pub fn path_between(&self, root: usize, end: usize, terminal: &[usize]) -> Option<Vec<usize>> {
         // Where nothing flows, touching will do.
         let links = &self.flows + &self.contacts * TRICKLE;
@@ -83,20 +83,15 @@ impl Lineages {
         for to in 0..links.ncols() {
             let inflow = links.column(to).sum() - links[[to, to]];
             for from in (0..links.nrows()).filter(|from| *from != to && links[[*from, to]] > 0.0) {
-                if from == root || !terminal.contains(&from) {
-                    edges.push((
-                        from as u32,
-                        to as u32,
-                        (inflow / links[[from, to]]).ln().max(0.0),
-                    ));
-                }
+                edges.push((from as u32, to as u32, (inflow / links[[from, to]]).ln().max(0.0)));
             }
         }
         let graph = DiGraph::<(), f32>::from_edges(edges);
         let is_end = |group: NodeIndex| group.index() == end;
         let (_, path) =
             astar(&graph, NodeIndex::new(root), is_end, |edge| *edge.weight(), |_| 0.0)?;
-        Some(path.into_iter().map(NodeIndex::index).collect())
+        let belongs = |group: &usize| [root, end].contains(group) || !terminal.contains(group);
+        Some(path.into_iter().map(NodeIndex::index).filter(belongs).collect())
     }
 
     /// The types that lead to `end`, found by going back along the strongest flow, with `end` last.

@@ -16,7 +16,7 @@ impl Error {
                 "Name a layer that has such values with {layer}, or make them from counts with prepare"
             }
             Self::NoGuide(_) => {
-                "Training needs a guide: {root} names the cell type that cells start from, {guide} a layer of RNA velocities or a column of times, and prepare computes velocities from spliced and unspliced counts"
+                "Training needs a guide: {guide} names a layer of RNA velocities or a column of times, {root} the cell type that cells start from, and prepare computes velocities from spliced and unspliced counts"
             }
             Self::NoNames(_) => "A text matrix without any names needs {gene_names}",
             Self::TooManyLayers(_) => "{layers} chooses fewer layers",
