@@ -83,6 +83,9 @@ def test_resting_types_beside_a_lineage_get_no_flow_and_no_fate(dynavelo, fit, c
     assert '"late A", "late B".' in dynavelo("trajectory", tmp_path / "fit", "--out", tmp_path / "paths")
     sums = ad.read_h5ad(tmp_path / "paths/fates.h5ad").obsm["fate_probabilities"].sum(1)
     assert np.isnan(sums[rests]).all() and np.allclose(sums[~rests], 1, atol=1e-5)
+    paths = ad.read_h5ad(tmp_path / "paths/trajectories.h5ad")
+    primed = cells[cells.obs["celltype"] == "primed", "Stem"].X.mean()
+    assert (paths[paths.obs["time"] == 0, "Stem"].X > 1.5 * primed).all(), "paths start in progenitors"
     dynavelo("report", tmp_path / "fit")
     assert "300 cells show no sign of moving" in (tmp_path / "fit/report.html").read_text()
 

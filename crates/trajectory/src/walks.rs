@@ -18,8 +18,9 @@ use crate::{Fates, Generation, Trajectory, TrajectoryError};
 const SHARPNESS: f32 = 20.0;
 /// A step takes at least this share of the median step's time.
 const BRIEFEST: f32 = 0.3;
-/// A past begins among the cells up to this latent time, if it gets there in this many times the cell's own.
-const EARLIEST: f32 = 0.2;
+/// A past begins among the earliest cells, up to this percentile of those that move, if it gets
+/// there in this many times the cell's own time.
+const EARLIEST: f64 = 20.0;
 const LONGEST_PAST: f32 = 3.0;
 const MOST_STEPS: usize = 10_000;
 
@@ -120,17 +121,23 @@ impl<'a> Walks<'a> {
         visits
     }
 
+    fn earliest_cells(&self) -> Result<Vec<bool>, DynamicsError> {
+        let times = self.fitted.times()?;
+        let moving = times.iter().zip(self.fitted.resting()).filter(|(_, rests)| !**rests);
+        let limit = percentile(&mut Vec::from_iter(moving.map(|(time, _)| *time)), EARLIEST);
+        Ok(times.iter().map(|time| *time <= limit).collect())
+    }
+
     /// A walk back to the earliest cells, at the pace that brings it there in the cell's own time.
     fn walk_to_start(
         &self,
         cell: usize,
         own_time: f32,
-        ranks: &[f32],
+        is_early: &[bool],
         random: &mut Generator,
     ) -> Vec<Visit> {
         let mut visits = self.walk(cell, -LONGEST_PAST * own_time, random);
-        let arrival =
-            visits.iter().find(|visit| ranks[visit.cell] <= EARLIEST).map(|visit| visit.time);
+        let arrival = visits.iter().find(|visit| is_early[visit.cell]).map(|visit| visit.time);
         if let Some(arrival) = arrival.filter(|arrival| *arrival > own_time) {
             for visit in &mut visits {
                 visit.time *= own_time / arrival;
@@ -155,12 +162,14 @@ impl<'a> Walks<'a> {
             Course::Onward(length) => (own_time, own_time + length),
         };
         let times = Array1::linspace(first, last, points).to_vec();
-        let ranks = self.fitted.times()?;
+        let is_early = &self.earliest_cells()?;
         let cells_at_times = |draw: usize| {
             let random = &mut seed.numbered(draw).generator();
             let past = match course {
                 Course::Onward(length) => self.walk(cell, length.min(0.0), random),
-                Course::Whole | Course::Past => self.walk_to_start(cell, own_time, ranks, random),
+                Course::Whole | Course::Past => {
+                    self.walk_to_start(cell, own_time, is_early, random)
+                }
             };
             let future = self.walk(cell, (last - own_time).max(0.0), random);
             let at = |time: &f32| {

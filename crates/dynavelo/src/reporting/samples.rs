@@ -61,23 +61,23 @@ fn view(
     let arrows = picture
         .as_ref()
         .and_then(|picture| file.embedding(Axis::Cells, &format!("{key}_{}", picture.name)).ok());
-    let times = |name| {
-        Some(
-            file.column(Axis::Cells, name)
-                .ok()?
-                .to_numbers()
-                .into_iter()
-                .map(|time| time as f32)
-                .collect(),
-        )
+    let times = |name| -> Option<Vec<f32>> {
+        let times = file.column(Axis::Cells, name).ok()?.to_numbers();
+        Some(times.into_iter().map(|time| time as f32).collect())
     };
+    let mut own_times = times("latent_time");
+    for (time, status) in own_times.iter_mut().flatten().zip(statuses(file)) {
+        if status == TimeStatus::Resting.name() {
+            *time = f32::NAN;
+        }
+    }
     let features = if genes.is_empty() { Vec::new() } else { values_of(file, kind, layer, genes)? };
     Ok(View {
         kind,
         types,
         picture,
         arrows,
-        times: times("latent_time"),
+        times: own_times,
         input_times: times("latent_time_scvelo"),
         features,
     })
@@ -111,11 +111,12 @@ fn values_of(
     Ok(found)
 }
 
+fn statuses(file: &AnnData) -> Vec<String> {
+    file.column(Axis::Cells, "latent_time_status").map(|own| own.to_text()).unwrap_or_default()
+}
+
 fn figures(run: &RunRecord, rna: &AnnData) -> Figures {
-    let statuses = rna
-        .column(Axis::Cells, "latent_time_status")
-        .map(|column| column.to_text())
-        .unwrap_or_default();
+    let statuses = statuses(rna);
     let having = |status: TimeStatus| statuses.iter().filter(|own| *own == status.name()).count();
     let evidence = run.guide_evidence.as_ref();
     let quality = &run.quality.figures;
