@@ -99,7 +99,13 @@ impl Workshop {
             ..
         } = settings;
         let doses: String = dosage.iter().map(|(gene, dose)| format!("-{gene}{dose}")).collect();
-        let kind = if settings.fluctuating { "-fluctuating" } else { "" };
+        let kinds = [
+            ("-fluctuating", settings.fluctuating),
+            ("-tangled", settings.tangled),
+            ("-peaks", settings.peaks),
+        ];
+        let kind: String =
+            kinds.iter().filter(|(_, is_set)| *is_set).map(|(name, _)| *name).collect();
         let name = format!(
             "{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}-{planted}{doses}{kind}"
         );

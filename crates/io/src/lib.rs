@@ -24,6 +24,7 @@ pub mod preparation;
 mod reminders;
 mod role;
 mod shelf;
+pub mod simulation;
 mod source;
 mod tables;
 mod text;

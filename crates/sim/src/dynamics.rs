@@ -86,7 +86,7 @@ impl Network {
     /// Follows the circuit to the end of a path, and catches the cell at a uniform time along it.
     pub fn cell(&self, random: &mut Generator) -> Cell {
         let (path, fate) = self.path(random);
-        let core = self.circuit.genes.len();
+        let core = self.deciders();
         let caught = random.random_range(0..path.len());
         let mut levels = vec![Levels::default(); self.genes.len()];
         let settle = |levels: &mut [Levels], index: usize, signal: f32| {
@@ -125,7 +125,12 @@ impl Network {
         let start = starts.map(|(own, gene)| {
             Levels::steady(own.start * gene.dosage, random.sample(StandardNormal))
         });
-        let mut path = vec![start.collect::<Vec<_>>()];
+        let mut start: Vec<Levels> = start.collect();
+        start.resize(self.deciders(), Levels::default());
+        for tf in self.circuit.genes.len()..self.deciders() {
+            start[tf] = Levels::steady(transcription(&self.genes[tf], tf, &start), 0.0);
+        }
+        let mut path = vec![start];
         let exits: Vec<_> = self
             .circuit
             .exits
@@ -139,7 +144,7 @@ impl Network {
             {
                 return (path, fate);
             }
-            self.step_tfs(&mut levels, 0..self.circuit.genes.len(), random);
+            self.step_tfs(&mut levels, 0..self.deciders(), random);
             path.push(levels);
         }
         (path, "none")

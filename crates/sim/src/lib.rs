@@ -14,6 +14,7 @@
 //! # Ok::<(), dynavelo_sim::SimError>(())
 //! ```
 
+mod chromatin;
 mod circuit;
 mod courses;
 mod dynamics;
@@ -21,6 +22,7 @@ mod network;
 mod sequencing;
 mod settings;
 
+pub use chromatin::Chromatin;
 pub use circuit::Topology;
 pub use courses::{Courses, Wiring, follow};
 pub use dynavelo_core as core;

@@ -15,6 +15,10 @@ const RESPONSE: f32 = 2.0;
 /// The response and the noise of a TF that fluctuates.
 const QUICK_RESPONSE: f32 = 8.0;
 const STRONG_NOISE: f32 = 1.0;
+/// In a tangled network: a TF's own noise, the share that feeds back, and the TFs of one motif.
+const FAINT_NOISE: f32 = 0.15;
+const FEEDBACK_SHARE: f64 = 0.3;
+const FAMILY: usize = 3;
 /// With this many genes, a third of the counts are not zero.
 const USUAL_GENES: f32 = 3000.0;
 
@@ -44,11 +48,12 @@ pub(crate) struct Gene {
 }
 
 /// The circuit's genes, then the other TFs, then the targets. TFs regulate only later genes,
-/// except within the circuit.
+/// except within the circuit, or if the network is tangled.
 pub(crate) struct Network {
     pub circuit: Circuit,
     pub genes: Vec<Gene>,
     pub tfs: usize,
+    is_tangled: bool,
 }
 
 impl Network {
@@ -57,7 +62,12 @@ impl Network {
         let mut random = Seed(settings.seed).named("network").generator();
         let genes =
             (0..settings.genes).map(|index| new_gene(&circuit, index, settings.tfs, &mut random));
-        let mut network = Self { genes: genes.collect(), circuit, tfs: settings.tfs };
+        let mut network = Self {
+            genes: genes.collect(),
+            circuit,
+            tfs: settings.tfs,
+            is_tangled: settings.tangled,
+        };
         if settings.planted {
             network.plant(&mut random);
         }
@@ -66,6 +76,9 @@ impl Network {
                 tf.response = QUICK_RESPONSE;
                 tf.noise = STRONG_NOISE;
             }
+        }
+        if settings.tangled {
+            network.tangle(&mut random);
         }
         // A cell gets the same number of reads however many genes share them.
         network
@@ -103,6 +116,32 @@ impl Network {
                 gene.inputs.push((rogue, if random.random_bool(0.7) { 4.0 } else { -4.0 }));
             }
         }
+    }
+
+    fn tangle(&mut self, random: &mut Generator) {
+        let core = self.circuit.genes.len();
+        for tf in core..self.tfs {
+            self.genes[tf].noise = FAINT_NOISE;
+            if random.random_bool(FEEDBACK_SHARE) {
+                let target = random.random_range(0..tf);
+                // The circuit must still reach its exits.
+                let strength = if target < core { 1.0 } else { 3.0 };
+                let weight = if random.random_bool(0.5) { strength } else { -strength };
+                self.genes[target].inputs.push((tf, weight));
+                self.genes[target].bias -= 0.33 * weight;
+            }
+        }
+    }
+
+    /// The first genes, which decide a cell's path and so are followed from its start.
+    pub fn deciders(&self) -> usize {
+        if self.is_tangled { self.tfs } else { self.circuit.genes.len() }
+    }
+
+    /// The TFs that have the same motif as this one, itself included.
+    pub fn family(&self, tf: usize) -> impl Iterator<Item = usize> + Clone + use<> {
+        let families = if self.is_tangled { self.tfs.div_ceil(FAMILY) } else { self.tfs };
+        (tf % families..self.tfs).step_by(families)
     }
 
     pub fn edges(&self) -> Vec<Edge> {

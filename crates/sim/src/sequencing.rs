@@ -1,6 +1,7 @@
 //! From the cells' true levels to what an experiment measures.
 
 use dynavelo_core::random::{Generator, Seed};
+use dynavelo_core::stats::mean;
 use dynavelo_core::tables::TrueEdgeRow;
 use dynavelo_core::{Csr, Labels};
 use ndarray::{Array2, ArrayView1};
@@ -9,7 +10,7 @@ use rand_distr::{Poisson, StandardNormal};
 use rayon::prelude::*;
 
 use crate::network::Network;
-use crate::{Edge, SimError, SimSettings};
+use crate::{Chromatin, Edge, SimError, SimSettings};
 
 const DEPTH_SPREAD: f32 = 0.25;
 const MOTIF_SCALE: f32 = 5.0;
@@ -45,6 +46,8 @@ pub struct Simulation {
     pub futures: Vec<Vec<&'static str>>,
     /// Each cell's donor, if there are donors.
     pub donors: Option<Labels>,
+    /// If peaks were asked for.
+    pub chromatin: Option<Chromatin>,
     /// The true network.
     pub edges: Vec<Edge>,
 }
@@ -97,6 +100,7 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
     let donors: Vec<_> = (0..settings.donors)
         .map(|donor| Donor::new(settings, &mut seed.named("donor").numbered(donor).generator()))
         .collect();
+    let mut chromatin = settings.peaks.then(|| Chromatin::new(&network, Seed(settings.seed)));
     let mut donor_names = Vec::new();
     let mut spliced = Csr::empty(genes);
     let mut unspliced = Csr::empty(genes);
@@ -120,9 +124,17 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
                 true_velocity[[row, index]] = gene.abundance * levels.spliced_velocity(gene)
                     / (1.0 + gene.abundance * levels.spliced);
                 if index < tfs {
+                    let of_member =
+                        |tf: usize| measured.cell.levels[tf].activity_velocity(&network.genes[tf]);
                     true_motif_velocity[[row, index]] =
-                        MOTIF_SCALE * levels.activity_velocity(gene);
+                        MOTIF_SCALE * mean(network.family(index).map(of_member));
                 }
+            }
+            if let Some(chromatin) = &mut chromatin {
+                chromatin.add_cell(
+                    &measured.cell.levels,
+                    &mut seed.numbered(row).named("peaks").generator(),
+                );
             }
             true_time.push(measured.cell.time);
             donor_names.push(format!("donor{}", measured.donor));
@@ -144,6 +156,7 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
         fates: Labels::new(&fates),
         futures,
         donors: (settings.donors > 0).then(|| Labels::new(&donor_names)),
+        chromatin,
         edges: network.edges(),
     })
 }
@@ -172,8 +185,9 @@ fn measure(network: &Network, donors: &[Donor], seed: Seed) -> Measured {
             (count(abundance * levels.spliced), count(unspliced_abundance * levels.unspliced))
         });
     let (spliced, unspliced) = counts.unzip();
-    let scores = cell.levels[..network.tfs].iter().enumerate().map(|(tf, levels)| {
-        MOTIF_SCALE * (levels.activity - 0.4) + donor.map_or(0.0, |donor| donor.motif_offsets[tf])
+    let scores = (0..network.tfs).map(|tf| {
+        let activity = mean(network.family(tf).map(|member| cell.levels[member].activity));
+        MOTIF_SCALE * (activity - 0.4) + donor.map_or(0.0, |donor| donor.motif_offsets[tf])
     });
     let motifs =
         scores.map(|score| score + MOTIF_NOISE * random.sample::<f32, _>(StandardNormal)).collect();

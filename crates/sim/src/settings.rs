@@ -31,6 +31,10 @@ pub struct SimSettings {
     pub planted: bool,
     /// Whether the TFs below the circuit fluctuate strongly, with motifs that follow their RNA closely. Default false.
     pub fluctuating: bool,
+    /// Whether those TFs move together with little noise of their own, feed back, and share motifs in threes. Default false.
+    pub tangled: bool,
+    /// Whether there are peaks and a genome too. Default false.
+    pub peaks: bool,
 }
 
 impl Default for SimSettings {
@@ -46,6 +50,8 @@ impl Default for SimSettings {
             donors: 0,
             planted: false,
             fluctuating: false,
+            tangled: false,
+            peaks: false,
         }
     }
 }

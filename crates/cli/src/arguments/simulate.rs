@@ -42,6 +42,12 @@ pub struct Simulate {
     /// Let TFs fluctuate strongly, with motifs that follow their RNA closely
     #[arg(long)]
     fluctuating: bool,
+    /// Let TFs move together, feed back, and share motifs in threes
+    #[arg(long, conflicts_with = "fluctuating")]
+    tangled: bool,
+    /// Also write peaks, a genome, its genes and the motifs, as raw input for `prepare`
+    #[arg(long)]
+    peaks: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,7 +63,18 @@ enum TopologyName {
 
 impl Simulate {
     pub fn run(self, session: &Session) -> Result<(), Error> {
-        let Self { cells, genes, seed, replicate, donors, planted, fluctuating, .. } = self;
+        let Self {
+            cells,
+            genes,
+            seed,
+            replicate,
+            donors,
+            planted,
+            fluctuating,
+            tangled,
+            peaks,
+            ..
+        } = self;
         let topology = match self.topology {
             TopologyName::Branch => Topology::Branch,
             TopologyName::Cycle => Topology::Cycle,
@@ -74,6 +91,8 @@ impl Simulate {
             donors,
             planted,
             fluctuating,
+            tangled,
+            peaks,
             dosage: self.dosage,
         };
         dynavelo::simulate(&settings, !self.counts_only, &self.output.into(), session.monitor)
