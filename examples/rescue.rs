@@ -6,9 +6,10 @@ use std::sync::Arc;
 use dynavelo_model::anchors::{Anchors, Cue, Hints, Transition};
 use dynavelo_model::backend::Compute;
 use dynavelo_model::core::monitor::Silent;
-use dynavelo_model::core::{Annotations, Fitted, NamedMatrix, Selection};
+use dynavelo_model::core::{Annotations, Fitted, NamedMatrix};
 use dynavelo_model::{Loss, Plan, Training};
-use dynavelo_perturb::{Genotypes, ScreenSettings, grn, outcomes, rescue};
+use dynavelo_perturb::grn::{Circuit, Evidence, NetworkSettings, Score, Transcripts, networks};
+use dynavelo_perturb::{Genotypes, Levels, Replay, rescue, trajectory::Fates};
 use dynavelo_prep::{Accessibility, Sample, SampleInput, Splicing, SplicingInput, prepare};
 use dynavelo_sim::{SimSettings, Topology, simulate};
 
@@ -17,17 +18,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let healthy = SimSettings { topology, tfs: 50, planted: true, ..Default::default() };
     let lost = SimSettings { replicate: 1, dosage: vec![("Brake".into(), 0.0)], ..healthy.clone() };
     let mut samples = Vec::new();
-    let mut cell_types = Vec::new();
+    let mut known = Vec::new();
     for arrays in [simulate(&healthy)?, simulate(&lost)?] {
         let tfs = arrays.genes[..arrays.motifs.ncols()].to_vec();
         let motifs = NamedMatrix::new(arrays.cells.clone(), tfs, arrays.motifs.into())?;
         let counts = NamedMatrix::new(arrays.cells, arrays.genes, arrays.spliced.clone().into())?;
         let splicing = Splicing { spliced: arrays.spliced, unspliced: arrays.unspliced };
         let mut input = SampleInput::new(counts);
-        input.splicing = Some(SplicingInput::Layers(splicing));
+        input.splicing = Some(SplicingInput::Layers(splicing.clone()));
         input.accessibility = Some(Accessibility::new(motifs));
         let sample = Sample::new(input, &Default::default(), &Silent)?;
-        cell_types.push(arrays.cell_types.select(sample.rows()));
+        known.push((arrays.cell_types.select(sample.rows()), splicing));
         samples.push(sample);
     }
     let prepared = prepare(samples, Default::default(), &Default::default(), &Silent)?;
@@ -35,7 +36,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let compute = Compute::for_default_backend(None)?;
     let transitions = &Transition::parse_all("dark zone G2M > light zone > {plasma, memory}")?;
     let mut fits = Vec::new();
-    for (sample, labels) in prepared.samples.into_iter().zip(cell_types) {
+    for (sample, (labels, splicing)) in prepared.samples.into_iter().zip(known) {
+        let spliced = sample.kept.part_of(&splicing.spliced);
+        let counts = Transcripts { spliced, unspliced: sample.kept.part_of(&splicing.unspliced) };
         let (data, guide) = sample.into_model_input()?;
         let guide = guide.ok_or("there are no spliced counts")?;
         let hints = Hints { labels: Some(&labels), transitions, ..Default::default() };
@@ -44,20 +47,23 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let loss = Loss::anchored(&data, &anchors, Some(&labels), Default::default())?;
         let model = Training::new(&data, loss, Plan::anchored(data.cells()), &compute)?.run()?;
         let annotations = Annotations { labels: Some(labels), ..Default::default() };
-        fits.push(Fitted::new(model, data, &annotations)?);
+        fits.push((Fitted::new(model, data, &annotations)?, counts));
     }
-    let [wild_type, mutant] = &fits[..] else { unreachable!("there are two samples") };
+    let [(wild_type, counts), (mutant, more)] = &fits[..] else { unreachable!("there are two") };
 
-    let mut settings = grn::NetworkSettings::default();
-    settings.scope.regulators = Selection::Tfs;
-    let network = grn::networks(wild_type, &settings, &Silent)?.pop().ok_or("no cells")?;
-    for edge in network.rows(wild_type.features()).take(3) {
+    let mut evidence = Evidence::new(wild_type, Some(counts))?;
+    evidence.add(mutant, Some(more))?;
+    let circuit = Circuit::new(&evidence, &[], &Silent)?;
+    let found = networks(wild_type, &NetworkSettings::new(Score::Circuit(&circuit)), &Silent)?;
+    for edge in found.last().ok_or("no cells")?.rows(wild_type.features()).take(3) {
         println!("edge {} {} {:.5}", edge.regulator, edge.target, edge.effect);
     }
-    let knockouts = ScreenSettings::knockouts(Selection::parse("Brake,Rogue"));
-    for outcome in outcomes(mutant, &knockouts, &Silent)? {
-        let all_cells = outcome.summary_rows().last().ok_or("no cells")?;
-        println!("knock-out {} {:.5}", all_cells.perturbation, all_cells.rna_effect);
+    let fates = Fates::new(wild_type, None)?;
+    let brake = wild_type.features().find("Brake")?;
+    let knockout = Levels::knockout(wild_type).perturbation(&[brake], None);
+    let prediction = Replay::new(&circuit, &fates)?.predict(&knockout);
+    for (name, lineage) in fates.names().zip(prediction.lineages) {
+        println!("knock-out {name} {:.5}", lineage.change);
     }
     let samples = Genotypes { mutant: &[mutant as &Fitted][..], wild_type: &[wild_type] };
     for candidate in rescue(samples, &Default::default(), &Silent)?.rows().take(3) {

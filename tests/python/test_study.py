@@ -93,10 +93,10 @@ def test_the_rescue_example_gives_the_demos_numbers(demo, binary):
     printed = subprocess.check_output([binary.parent / "examples/rescue"], text=True).splitlines()
     samples = demo / "results/samples"
     edges = pd.read_csv(samples / "wild-type/grn.csv").query("group == 'all'")[:3]
-    effects = pd.read_csv(samples / "mutant/screen/summary.csv").query("group == 'all'").set_index("perturbation")
+    lineages = pd.read_csv(samples / "wild-type/screen/lineages.csv").query("perturbation == 'Brake'")
     ranking = pd.read_csv(demo / "results/genotypes/Brake-knockout/rescue.csv")[:3]
     assert printed == [
         *(f"edge {row.regulator} {row.target} {row.effect:.5f}" for row in edges.itertuples()),
-        *(f"knock-out {gene} {effects.rna_effect[gene]:.5f}" for gene in ["Brake", "Rogue"]),
+        *(f"knock-out {row.lineage} {row.change:.5f}" for row in lineages.itertuples()),
         *(f"rescue {row.gene} {row.score:.5f}" for row in ranking.itertuples()),
     ]

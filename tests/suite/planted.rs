@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use dynavelo::anchors::{Anchors, Cue, Hints};
 use dynavelo::core::monitor::Silent;
 use dynavelo::core::{Annotations, Fitted, Kind, Selection};
-use dynavelo::grn::{NetworkSettings, networks};
+use dynavelo::grn::{Circuit, NetworkSettings, Score, networks};
 use dynavelo::model::{Loss, Model, Plan, Training};
 use dynavelo::perturb::{Genotypes, Ranking, rescue};
 use dynavelo::sim::{Edge, SimSettings, simulate};
@@ -55,7 +55,9 @@ fn ranking(mutant: &Animal) -> Ranking {
 #[test]
 fn the_default_score_puts_true_edges_first_with_their_signs() {
     let Animal { fitted, true_edges } = &*WILD_TYPE;
-    let mut settings = NetworkSettings::default();
+    let circuit = Circuit::of(fitted, &Silent).unwrap();
+    let mut settings =
+        NetworkSettings { credible_only: false, ..NetworkSettings::new(Score::Circuit(&circuit)) };
     settings.scope.regulators = Selection::Tfs;
     let of_all_cells = networks(fitted, &settings, &Silent).unwrap().pop().unwrap();
     let is_gene = |feature| fitted.features().kind(feature) == Kind::Rna;

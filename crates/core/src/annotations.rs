@@ -20,7 +20,7 @@ pub struct Annotations {
     pub root: Option<String>,
     /// Each RNA column's symbol and id. Default: the column's name is its symbol.
     pub genes: Option<Genes>,
-    /// Whether each RNA column is a TF, which counts if no gene has a motif. Default: the known ones.
+    /// Whether each RNA column is a TF. A gene with a motif is one anyway. Default: the known ones.
     pub is_tf: Option<Vec<bool>>,
     /// The TF of each column of motifs. Default: what the column's name says.
     pub motif_tfs: Option<Vec<String>>,

@@ -64,6 +64,8 @@ pub enum DataError {
         "{text:?} is not an edge; write edges as \"Regulator>Target\", separated by commas, or name a table of them"
     )]
     EdgeSyntax { text: String },
+    #[error("the list names no gene of the data: it has {listed}, and they have {genes}")]
+    NoneListed { listed: Examples, genes: Examples },
     #[error("there is no gene {name:?}; the nearest names are {near}")]
     UnknownGene { name: String, near: Examples },
     #[error(

@@ -19,7 +19,7 @@ pub struct Features {
 impl Features {
     /// `motifs` have a name and their genes. A motif goes by its gene's name if each is the other's only one.
     ///
-    /// The TFs are the genes with a motif, or if there are none, `other_tfs`.
+    /// The TFs are the genes with a motif, and `other_tfs`.
     pub fn new(mut all: Genes, motifs: Vec<(String, Vec<usize>)>, other_tfs: Vec<usize>) -> Self {
         let genes = all.names.len();
         let mut partners = vec![Vec::new(); genes];
@@ -34,18 +34,15 @@ impl Features {
             all.ids.iter_mut().for_each(|ids| ids.push(String::new()));
             partners.push(own);
         }
-        let tfs: Vec<usize> = (0..genes).filter(|gene| !partners[*gene].is_empty()).collect();
+        let mut tfs = other_tfs;
+        tfs.extend((0..genes).filter(|gene| !partners[*gene].is_empty()));
+        tfs.sort_unstable();
+        tfs.dedup();
         let mut by_lowercase = HashMap::<_, Vec<_>>::new();
         all.names.iter().enumerate().for_each(|(feature, name)| {
             by_lowercase.entry(name.to_lowercase()).or_default().push(feature)
         });
-        Self {
-            all,
-            genes,
-            partners,
-            tfs: if tfs.is_empty() { other_tfs } else { tfs },
-            by_lowercase,
-        }
+        Self { all, genes, partners, tfs, by_lowercase }
     }
 
     /// Only these features, which are genes and then motifs.

@@ -24,4 +24,12 @@ impl Region {
         let start = parts.next()?.parse().ok()?;
         (start < end).then_some(Self { chromosome: parts.next()?.into(), bases: start..end })
     }
+
+    /// A chromosome's name as Ensembl has it: `chr1` is `1`.
+    pub fn plain(chromosome: &str) -> &str {
+        match chromosome.trim_prefix("chr") {
+            "M" => "MT",
+            name => name,
+        }
+    }
 }

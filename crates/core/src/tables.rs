@@ -19,7 +19,7 @@ mod trajectories;
 pub use comparisons::{DifferenceRow, RescueRow, TrueRescueRow};
 pub use fits::{MotifRow, RegulationRow, SampleRow, TrainingRow, VarianceRow};
 pub use networks::{EdgeChangeRow, EdgeInCellRow, EdgeInTimeRow, EdgeRow, HubRow, TrueEdgeRow};
-pub use perturbations::{AgreementRow, EffectRow, FateShiftRow, SummaryRow};
+pub use perturbations::{AgreementRow, EffectRow, FateShiftRow, LineageRow, SummaryRow};
 pub use schema::{ColumnSpec, ColumnType, Field, Optional, Rounded, Row, Schema};
 pub use trajectories::{
     DisplacementRow, DriverRow, FateRow, FlowRow, TrendDifferenceRow, TrendRow,
@@ -35,6 +35,7 @@ pub const SCHEMAS: &[&Schema] = &[
     EdgeChangeRow::SCHEMA,
     EdgeInCellRow::SCHEMA,
     EdgeInTimeRow::SCHEMA,
+    LineageRow::SCHEMA,
     EffectRow::SCHEMA,
     SummaryRow::SCHEMA,
     FateShiftRow::SCHEMA,

@@ -1,5 +1,7 @@
 //! A result, opened for analysis.
 
+use std::path::Path;
+
 use burn::tensor::backend::Backend;
 use dynavelo_anchors::TimeStatus;
 use dynavelo_backend::Compute;
@@ -8,14 +10,17 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Annotations, Fitted};
 use dynavelo_graph::{COMPONENTS, Embedding, Geometry, NEIGHBOURS, Spacing, scores_of_rows};
-use dynavelo_io::{Axis, Input, Location};
+use dynavelo_grn::{Circuit, Evidence, Transcripts};
+use dynavelo_io::preparation::{candidate_edges, has_splicing, read_splicing};
+use dynavelo_io::{Axis, Input, Location, read_edges, read_list};
+use dynavelo_prep::Splicing;
 use dynavelo_trajectory::Fates;
 use dynavelo_vectorfield::AnyField;
 
 use crate::any_model::AnyModel;
 use crate::record::{MODEL, MOTIF, RNA};
 use crate::settings::Opening;
-use crate::{Error, Inputs, Loaded, RunRecord};
+use crate::{Error, FileRecord, Inputs, Loaded, RunRecord};
 
 /// Every thread of an analysis has a chunk on the device, and several on the host.
 const MOST_CHUNK_CELLS: usize = 512;
@@ -32,6 +37,7 @@ pub struct Analysis {
     pub loaded: Loaded,
     fitted: Box<Fitted<dyn Analysable>>,
     field: Option<Box<dyn AnyField>>,
+    informants: Vec<Self>,
 }
 
 impl Analysis {
@@ -42,6 +48,7 @@ impl Analysis {
         compute: &Compute<B>,
         monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
+        monitor.stage("Reading")?;
         let location = result.into();
         let run = RunRecord::read(&location)?;
         let motifs = run.lists(MOTIF).then(|| Input::within(&location, MOTIF));
@@ -64,8 +71,43 @@ impl Analysis {
             AnyModel::Dynamo(model) => field = Some(Box::new(model.clone())),
             AnyModel::Forecaster(_) => {}
         }
-        let fitted = model.fitted(loaded.data.clone(), &annotations(&loaded, &run)?)?;
-        Ok(Self { location, run, loaded, fitted, field })
+        let mut annotations = annotations(&loaded, &run)?;
+        if let Some(tfs) = &opening.tfs {
+            annotations.is_tf = Some(loaded.rna().genes().marks(&read_list(tfs)?)?);
+        }
+        let fitted = model.fitted(loaded.data.clone(), &annotations)?;
+        Ok(Self { location, run, loaded, fitted, field, informants: Vec::new() })
+    }
+
+    /// With other samples of the tissue, mutants too, which then inform its circuit.
+    pub fn informed_by(self, informants: Vec<Self>) -> Self {
+        Self { informants, ..self }
+    }
+
+    /// Its regulatory circuit. The candidate edges are those of the table `prior`, or else any that `prepare` found in peaks.
+    pub fn circuit(&self, prior: Option<&Path>, monitor: &dyn Monitor) -> Result<Circuit, Error> {
+        let prior = match prior {
+            Some(table) => read_edges(&table.to_string_lossy(), self.fitted.features())?,
+            None => candidate_edges(self.loaded.rna()),
+        };
+        monitor.stage("Observing cells")?;
+        let mut evidence = Evidence::new(self.fitted(), self.transcripts()?.as_ref())?;
+        for other in &self.informants {
+            monitor.check()?;
+            evidence.add(other.fitted(), other.transcripts()?.as_ref())?;
+        }
+        Ok(Circuit::new(&evidence, &prior, monitor)?)
+    }
+
+    /// The inputs of the fits that its circuit rests on.
+    pub(crate) fn all_inputs(&self) -> Vec<FileRecord> {
+        [self].into_iter().chain(&self.informants).flat_map(|own| own.run.inputs.clone()).collect()
+    }
+
+    fn transcripts(&self) -> Result<Option<Transcripts>, Error> {
+        let rna = self.loaded.rna();
+        let counts = has_splicing(rna).then(|| read_splicing(rna)).transpose()?;
+        Ok(counts.map(|Splicing { spliced, unspliced }| Transcripts { spliced, unspliced }))
     }
 
     /// What the analysis crates take.

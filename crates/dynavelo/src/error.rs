@@ -49,9 +49,6 @@ pub enum Error {
     Render(#[from] dynavelo_report::RenderError),
     #[error(transparent)]
     Table(#[from] dynavelo_report::ReadError),
-    /// The values are not log-normalised expression.
-    #[error(transparent)]
-    NotExpression(IoError),
     /// There is neither a layer nor a column of the guide's name.
     #[error(transparent)]
     NoGuide(IoError),
@@ -105,6 +102,7 @@ impl Error {
                 | Self::Trajectory(TrajectoryError::Cancelled(_))
                 | Self::Perturb(
                     PerturbError::Cancelled(_)
+                        | PerturbError::Grn(dynavelo_grn::GrnError::Cancelled(_))
                         | PerturbError::Trajectory(TrajectoryError::Cancelled(_))
                 )
         )

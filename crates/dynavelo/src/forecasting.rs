@@ -11,12 +11,11 @@ use dynavelo_core::monitor::{Monitor, Silent};
 use dynavelo_core::names::Genes;
 use dynavelo_core::tables::{RegulationRow, Row};
 use dynavelo_forecast::{Clamp, Course, Forecaster, Forecasts};
-use dynavelo_io::{AnnDataWriter, Outlet, Output, read_selection, sha256};
+use dynavelo_io::{AnnDataWriter, Opened, Outlet, Output, read_selection, sha256};
 use dynavelo_train::Progress;
 
 pub use self::time_points::TimePoints;
 use crate::any_model::AnyModel;
-use crate::inputs::Opened;
 use crate::record::{MOTIF, RNA};
 use crate::results::{Extras, FORECAST, FORECAST_FILES, Results, note_written, timed_columns};
 use crate::settings::{ForecastSettings, PredictSettings};

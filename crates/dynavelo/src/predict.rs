@@ -39,7 +39,8 @@ pub fn predict<B: Backend>(
     let mut model = AnyModel::<B>::from_bytes(&bytes, &path, &compute.device)?;
 
     let has_motifs = model.dynavelo().is_some_and(Model::has_motifs);
-    let opened = inputs.open(has_motifs, &results.outlet.scratch(), monitor)?;
+    monitor.stage("Reading")?;
+    let opened = inputs.open(has_motifs, &results.outlet.scratch())?;
     let mut loaded = opened.load(settings.layer.as_deref(), settings.label.as_deref(), monitor)?;
     results.protect_inputs(&loaded, false)?;
     results.check_room(&loaded, settings)?;

@@ -5,19 +5,15 @@ mod samples;
 use std::collections::BTreeMap;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::tables::{MotifRow, Row, SampleRow};
-use dynavelo_io::preparation::OpenFiles;
-use dynavelo_io::{IoError, Outlet, Output, Role, SampleFiles, sha256};
+use dynavelo_io::preparation::{OpenFiles, RECORD, file_names, write_sample_table};
+use dynavelo_io::{IoError, Outlet, Output, Role, sha256};
 use dynavelo_prep::{MotifFate, PrepSettings, Sample};
 use serde::Serialize;
 
 pub use self::samples::Samples;
 use crate::Error;
-use crate::record::{MOTIF, RNA};
 use crate::results::note_written;
 use crate::settings::PrepareSettings;
-
-const RECORD: &str = "prepare.json";
 
 #[derive(Serialize)]
 struct Record<'a> {
@@ -68,7 +64,8 @@ pub fn prepare(
         opened.push(files);
         filtered.push(sample);
     }
-    let reference = opened[0].accessibility().map(|first| settings.reference().read(first));
+    let reference =
+        opened[0].accessibility().map(|first| settings.reference().read(first, opened[0].rna()));
     let reference = reference.transpose()?.unwrap_or_default();
     let prepared = dynavelo_prep::prepare(filtered, reference, &resolved, monitor)?;
 
@@ -104,37 +101,6 @@ pub fn prepare(
     ));
     note_written(output, monitor);
     Ok(())
-}
-
-fn file_names(samples: &[SampleFiles], has_motifs: bool, is_named: bool) -> Vec<String> {
-    let mut names = Vec::new();
-    for files in samples {
-        names.push(files.output_name(RNA));
-        names.extend(has_motifs.then(|| files.output_name(MOTIF)));
-    }
-    names.extend(has_motifs.then(|| MotifRow::SCHEMA.file.into()));
-    names.extend(is_named.then(|| SampleRow::SCHEMA.file.into()));
-    names.push(RECORD.into());
-    names
-}
-
-fn write_sample_table(
-    outlet: &mut Outlet,
-    samples: &[SampleFiles],
-    cells: &[usize],
-    has_motifs: bool,
-) -> Result<(), IoError> {
-    let mut table = outlet.table(SampleRow::SCHEMA)?;
-    for (files, cells) in samples.iter().zip(cells) {
-        table.rows([SampleRow {
-            sample: files.name.as_deref().unwrap_or_default(),
-            genotype: files.genotype.as_deref().unwrap_or_default(),
-            cells: *cells,
-            rna: &files.output_name(RNA),
-            motifs: &if has_motifs { files.output_name(MOTIF) } else { String::new() },
-        }])?;
-    }
-    table.finish()
 }
 
 fn hashes(

@@ -3,16 +3,22 @@
 use dynavelo_core::derivatives::Differentiable;
 use dynavelo_core::dynamics::DynamicsError;
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::{Fitted, with_total};
-use ndarray::Array2;
+use dynavelo_core::{Fitted, Kind, Selection, with_total};
+use ndarray::{Array2, ArrayView1, Axis};
 
+use crate::activity::activities;
 use crate::scales::EDGES_AT_ONCE;
 use crate::scope::Allowed;
 use crate::tally::Tally;
-use crate::{Block, Edge, GrnError, JacobianSum, Jacobians, Network, Regression, Scales, Scope};
+use crate::{
+    Block, Circuit, Edge, GrnError, JacobianSum, Jacobians, Network, Regression, Scales, Scope,
+};
 
 /// The most edges whose spread over cells is computed.
 const MOST_DETAILED: usize = 1_500_000;
+/// A credible edge has this probability, and its regulator this share of its highest activity.
+const CREDIBLE: f32 = 0.5;
+const ACTIVE: f32 = 0.25;
 const KNOCKOUTS_AT_ONCE: usize = 128;
 
 /// A source of knock-out effects. `dynavelo_perturb::ModelKnockouts` is the model's own.
@@ -22,10 +28,11 @@ pub trait Knockouts {
 }
 
 /// What edges are ranked by.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub enum Score<'a> {
-    /// A regression of where the model says each feature is going.
-    #[default]
+    /// This circuit's edges, as far as their regulators are on in each group.
+    Circuit(&'a Circuit),
+    /// A ridge regression of where the model says each feature is going, within each group.
     Regression,
     /// The Jacobian, scaled by the regulator's spread and the target's speed.
     Jacobian,
@@ -42,11 +49,15 @@ pub struct NetworkSettings<'a> {
     pub score: Score<'a>,
     /// The most edges to keep over all groups. Past it, each keeps its strongest. Default 5 million.
     pub most_edges: usize,
+    /// Whether to keep only a circuit's credible edges between genes.
+    pub credible_only: bool,
 }
 
-impl Default for NetworkSettings<'_> {
-    fn default() -> Self {
-        Self { scope: Scope::default(), score: Score::default(), most_edges: 5_000_000 }
+impl<'a> NetworkSettings<'a> {
+    /// For a circuit its credible edges, and for any other score all.
+    pub fn new(score: Score<'a>) -> Self {
+        let credible_only = matches!(score, Score::Circuit(_));
+        Self { scope: Scope::default(), score, most_edges: 5_000_000, credible_only }
     }
 }
 
@@ -55,10 +66,11 @@ impl Default for NetworkSettings<'_> {
 /// ```
 /// use dynavelo_grn::core::monitor::Silent;
 /// use dynavelo_grn::core::{Selection, example};
-/// use dynavelo_grn::{NetworkSettings, networks};
+/// use dynavelo_grn::{Circuit, NetworkSettings, Score, networks};
 ///
 /// let fitted = example::wild_type();
-/// let mut settings = NetworkSettings::default();
+/// let circuit = Circuit::of(&fitted, &Silent)?;
+/// let mut settings = NetworkSettings::new(Score::Circuit(&circuit));
 /// settings.scope.targets = Selection::parse("Marker");
 ///
 /// let all = networks(&fitted, &settings, &Silent)?.pop().unwrap();
@@ -86,10 +98,10 @@ pub fn networks(
 /// ```
 /// use dynavelo_grn::core::example;
 /// use dynavelo_grn::core::monitor::Silent;
-/// use dynavelo_grn::{Finding, GrnError, Inference, NetworkSettings};
+/// use dynavelo_grn::{Finding, GrnError, Inference, NetworkSettings, Score};
 ///
 /// let fitted = example::wild_type();
-/// let settings = NetworkSettings { most_edges: 8, ..Default::default() };
+/// let settings = NetworkSettings { most_edges: 8, ..NetworkSettings::new(Score::Regression) };
 /// let mut scored = 0;
 /// Inference::new(&fitted, &settings, &Silent)?.stream(&Silent, |finding| {
 ///     match finding {
@@ -105,6 +117,9 @@ pub struct Inference<'a> {
     fitted: &'a Fitted<dyn Differentiable>,
     score: Score<'a>,
     most_edges: usize,
+    credible_only: bool,
+    /// Whether the Jacobians' spread over cells is computed.
+    is_detailed: bool,
     regulators: Vec<usize>,
     targets: Vec<usize>,
     allowed: Allowed,
@@ -148,6 +163,8 @@ struct Group<'a> {
     cells: &'a [usize],
     sum: &'a JacobianSum,
     regression: Option<Regression<'a>>,
+    /// How far each feature is on here, from 0 to 1.
+    activity: ArrayView1<'a, f32>,
 }
 
 impl<'a> Inference<'a> {
@@ -158,13 +175,24 @@ impl<'a> Inference<'a> {
         monitor: &dyn Monitor,
     ) -> Result<Self, GrnError> {
         let scope = &settings.scope;
-        let regulators = scope.regulators.with_motifs(fitted.features())?;
-        let targets = scope.targets.with_motifs(fitted.features())?;
+        let features = fitted.features();
+        let mut regulators = scope.regulators.with_motifs(features)?;
+        let targets = scope.targets.with_motifs(features)?;
+        let is_detailed = regulators.len() < features.count()
+            && regulators.len() * targets.len() <= MOST_DETAILED;
+        if let Score::Circuit(circuit) = settings.score
+            && settings.credible_only
+            && scope.regulators == Selection::All
+        {
+            regulators = circuit.regulators().into();
+        }
         let parts = scope.groups(fitted)?;
         Ok(Self {
             fitted,
             score: settings.score,
             most_edges: settings.most_edges,
+            credible_only: settings.credible_only,
+            is_detailed,
             regulators,
             targets,
             allowed: Allowed::new(scope, fitted.features(), monitor)?,
@@ -188,6 +216,11 @@ impl<'a> Inference<'a> {
         self.regulators.len() * self.targets.len()
     }
 
+    /// Whether some that were asked for are left out for their number.
+    pub fn is_cut(&self) -> bool {
+        !self.credible_only && self.edges_kept() < self.edges()
+    }
+
     /// The most that each keeps.
     pub fn edges_kept(&self) -> usize {
         self.edges().min(self.most_edges / self.groups())
@@ -203,6 +236,7 @@ impl<'a> Inference<'a> {
         let sums = self.sums(&jacobians, monitor)?;
         let scales = Scales::new(self.fitted).map_err(GrnError::from)?;
         let shared = Shared { jacobians, scales };
+        let activities = activities(self.fitted, &self.parts, self.groups());
         let step = match self.score {
             Score::Knockout(_) => KNOCKOUTS_AT_ONCE,
             _ => (EDGES_AT_ONCE / self.targets.len()).max(1),
@@ -213,7 +247,7 @@ impl<'a> Inference<'a> {
                 Score::Regression => Some(shared.scales.regression(cells).map_err(GrnError::from)?),
                 _ => None,
             };
-            let group = Group { name, cells, sum, regression };
+            let group = Group { name, cells, sum, regression, activity: activities.row(index) };
             let mut tally = Tally::new(self.edges_kept(), self.targets.len());
             for first in (0..self.regulators.len()).step_by(step) {
                 monitor.check().map_err(GrnError::from)?;
@@ -231,14 +265,15 @@ impl<'a> Inference<'a> {
         jacobians: &Jacobians,
         monitor: &dyn Monitor,
     ) -> Result<Vec<(String, JacobianSum)>, GrnError> {
-        let is_detailed =
-            self.regulators.len() < self.fitted.features().count() && self.edges() <= MOST_DETAILED;
         let total = self.parts.iter().map(|(_, cells)| cells.len()).sum();
         let mut sums = Vec::new();
         let mut done = 0;
         for (name, cells) in &self.parts {
             monitor.progress("Jacobians", done, total)?;
-            sums.push((name.clone(), jacobians.sum(cells, is_detailed.then(|| self.block()))?));
+            sums.push((
+                name.clone(),
+                jacobians.sum(cells, self.is_detailed.then(|| self.block()))?,
+            ));
             done += cells.len();
         }
         Ok(with_total(sums, JacobianSum::add))
@@ -259,7 +294,15 @@ impl<'a> Inference<'a> {
             Score::Knockout(knockouts) => Some(knockouts.effects(group.cells, block)?),
             _ => None,
         };
+        let in_circuit = match self.score {
+            Score::Circuit(circuit) => Some(circuit.edges(block)),
+            _ => None,
+        };
         let mut effects = match (&group.regression, &knockout) {
+            _ if let Some(edges) = &in_circuit => {
+                &edges.effects
+                    * &group.activity.select(Axis(0), block.regulators).insert_axis(Axis(1))
+            }
             (Some(regression), _) => shared.scales.effects(regression, block),
             (_, Some(knockout)) => shared.scales.shares_of_speed(knockout, block.targets),
             _ => shared.scales.scaled_jacobian(&jacobian, block),
@@ -268,7 +311,11 @@ impl<'a> Inference<'a> {
         let cells = group.sum.cells as f32;
 
         for (row, &regulator) in block.regulators.iter().enumerate() {
-            let own = self.fitted.features().with_partners(regulator);
+            let features = self.fitted.features();
+            let own = features.with_partners(regulator);
+            // A gene's row speaks for its motifs.
+            let is_active = group.activity[regulator] >= ACTIVE
+                && (features.kind(regulator) == Kind::Rna || own.len() == 1);
             for (column, (&target, effect)) in
                 block.targets.iter().zip(effects.row_mut(row)).enumerate()
             {
@@ -276,10 +323,14 @@ impl<'a> Inference<'a> {
                 if !is_allowed || own.contains(&target) {
                     *effect = 0.0;
                 }
-                if !is_allowed {
+                let at = [row, column];
+                let probability = in_circuit.as_ref().map(|edges| edges.probabilities[at]);
+                let is_credible = probability.is_none_or(|chance| chance >= CREDIBLE)
+                    && is_active
+                    && features.kind(target) == Kind::Rna;
+                if !is_allowed || (self.credible_only && !is_credible) {
                     continue;
                 }
-                let at = [row, column];
                 tally.offer(*effect, || Edge {
                     regulator,
                     target,
@@ -289,6 +340,7 @@ impl<'a> Inference<'a> {
                     cells_agreeing: spread.as_ref().map(|spread| spread.agreeing[at] / cells),
                     members_agreeing: members_agreeing.as_ref().map(|shares| shares[at]),
                     knockout: knockout.as_ref().map(|effects| effects[at]),
+                    probability,
                 });
             }
         }

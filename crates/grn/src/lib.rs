@@ -2,15 +2,18 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | Find which TF drives each feature | [`Circuit`], from the [`Evidence`] of any samples |
 //! | Get each cell type's network | [`networks`], or [`Inference`] for one too large to hold |
 //! | Find the edges that differ between two samples | [`network_changes`] |
 //! | Get the model's exact derivatives (equations 14 to 16) | [`Jacobians`] |
-//! | Work with the regression behind the default score | [`Scales`], [`Regression`] |
+//! | Work with a ridge regression on all TFs | [`Scales`], [`Regression`] |
 //!
 //! Matrices are regulators × targets, and features are numbered as
 //! [`Features`](dynavelo_core::Features) does. docs/grn.md has the methods.
 
+mod activity;
 mod changes;
+mod circuit;
 mod comparison;
 mod error;
 mod inference;
@@ -23,6 +26,7 @@ mod scope;
 mod tally;
 
 pub use changes::Change;
+pub use circuit::{Circuit, CircuitEdges, Evidence, Link, Transcripts, Wiring};
 pub use comparison::{ChangedEdge, GroupChanges, network_changes};
 pub use dynavelo_core as core;
 pub use error::GrnError;

@@ -30,6 +30,7 @@ pub struct Edge {
     pub cells_agreeing: Option<f32>,
     pub members_agreeing: Option<f32>,
     pub knockout: Option<f32>,
+    pub probability: Option<f32>,
 }
 
 /// A feature's weight as a regulator, or as a target.
@@ -65,6 +66,7 @@ impl Network {
             cells_agreeing: Optional(edge.cells_agreeing),
             members_agreeing: Optional(edge.members_agreeing),
             knockout: Optional(edge.knockout),
+            probability: Optional(edge.probability),
         })
     }
 

@@ -187,7 +187,7 @@ impl<'a> Regression<'a> {
 }
 
 /// In ascending order.
-fn predictors(features: &Features, units: &Array1<f32>) -> Vec<usize> {
+pub(crate) fn predictors(features: &Features, units: &Array1<f32>) -> Vec<usize> {
     let motifs = features.of_kind(Kind::Motif);
     let mut all: Vec<usize> = match features.tfs().len() + motifs.len() < FEWEST_TFS {
         true => (0..features.count()).collect(),
@@ -199,7 +199,7 @@ fn predictors(features: &Features, units: &Array1<f32>) -> Vec<usize> {
 }
 
 /// A constant feature has no effect, and feels none.
-fn inverse(units: &Array1<f32>) -> Array1<f32> {
+pub(crate) fn inverse(units: &Array1<f32>) -> Array1<f32> {
     units.mapv(|unit| if unit > 1e-6 { unit.recip() } else { 0.0 })
 }
 

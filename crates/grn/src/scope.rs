@@ -70,18 +70,8 @@ impl Allowed {
         monitor: &dyn Monitor,
     ) -> Result<Self, GrnError> {
         let Some(prior) = &scope.prior else { return Ok(Self(None)) };
-        let ends = |edge: &NamedEdge| features.get(&edge.regulator).zip(features.get(&edge.target));
-        let known: Vec<(usize, usize)> = prior.iter().filter_map(ends).collect();
-        if known.is_empty() {
-            return Err(GrnError::UselessPrior { edges: prior.len() });
-        }
-        monitor.note(format!(
-            "{} of the prior's {} edges join genes of the model.",
-            known.len(),
-            prior.len()
-        ));
         let mut pairs = HashSet::new();
-        for (regulator, target) in known {
+        for (regulator, target) in known_edges(prior, features, monitor)? {
             for from in features.with_partners(regulator) {
                 pairs.extend(features.with_partners(target).into_iter().map(|to| (from, to)));
             }
@@ -92,4 +82,23 @@ impl Allowed {
     pub fn has(&self, regulator: usize, target: usize) -> bool {
         self.0.as_ref().is_none_or(|pairs| pairs.contains(&(regulator, target)))
     }
+}
+
+/// The regulator and the target of each edge of a prior that the model has both ends of.
+pub(crate) fn known_edges(
+    prior: &[NamedEdge],
+    features: &Features,
+    monitor: &dyn Monitor,
+) -> Result<Vec<(usize, usize)>, GrnError> {
+    let ends = |edge: &NamedEdge| features.get(&edge.regulator).zip(features.get(&edge.target));
+    let known: Vec<(usize, usize)> = prior.iter().filter_map(ends).collect();
+    if known.is_empty() {
+        return Err(GrnError::UselessPrior { edges: prior.len() });
+    }
+    monitor.note(format!(
+        "{} of the prior's {} edges join genes of the model.",
+        known.len(),
+        prior.len()
+    ));
+    Ok(known)
 }

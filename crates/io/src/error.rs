@@ -36,6 +36,12 @@ pub enum IoError {
     PeakName { name: String },
     #[error("{}: {source}", path.display())]
     Data { path: PathBuf, source: DataError },
+    /// The values are not log-normalised expression.
+    #[error("{}: {source}", path.display())]
+    NotExpression { path: PathBuf, source: DataError },
+    /// Two files do not fit each other.
+    #[error(transparent)]
+    Between(DataError),
     /// In text that was typed in place of a file's name.
     #[error(transparent)]
     Typed(DataError),

@@ -18,6 +18,7 @@ mod formats;
 mod hdf5;
 mod input;
 mod listing;
+mod loading;
 mod memory;
 mod outlet;
 pub mod preparation;
@@ -41,13 +42,14 @@ pub use folder::OutputFolder;
 pub use formats::{read_matrix, read_unnamed};
 pub use input::Input;
 pub use listing::files_below;
+pub use loading::{Inputs, Loaded, Opened};
 pub use memory::{Element, Entry, MemoryFile, Store};
 pub use outlet::{Outlet, Output};
 pub use role::Role;
 pub use shelf::{Item, Location, Place, Shelf};
 pub use source::{Source, sha256, sha256_of};
-pub use tables::{Frame, FrameColumn, TableWriter, join_csv, read_csv, write_csv};
+pub use tables::{Frame, FrameColumn, TableWriter, join_csv, read_csv, read_rows, write_csv};
 pub use text::{
-    SampleFiles, Table, read_edges, read_names, read_profiles, read_regions, read_sample_sheet,
-    read_selection, read_text,
+    SampleFiles, Table, read_edges, read_gene_starts, read_list, read_names, read_profiles,
+    read_regions, read_sample_sheet, read_selection, read_text,
 };

@@ -27,6 +27,7 @@
 //! ```
 
 mod completion;
+mod folder;
 mod open_files;
 mod read;
 mod reference;
@@ -34,7 +35,8 @@ mod write_motifs;
 mod write_rna;
 
 pub use completion::Completion;
+pub use folder::{RECORD, file_names, write_sample_table};
 pub use open_files::{MOTIF, OpenFiles, RNA};
-pub use read::{OpenSample, has_splicing};
+pub use read::{OpenSample, candidate_edges, has_splicing, read_splicing};
 pub use reference::ReferenceFiles;
 pub use write_rna::{RnaFile, Started};

@@ -4,6 +4,6 @@ mod files;
 mod frame;
 mod writer;
 
-pub use files::{join_csv, read_csv, write_csv};
+pub use files::{join_csv, read_csv, read_rows, write_csv};
 pub use frame::{Frame, FrameColumn};
 pub use writer::TableWriter;

@@ -34,6 +34,14 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// As [`apply`](Self::apply) for the mean of many cells, which goes no lower than `lowest`.
+    pub(crate) fn apply_above(&self, value: f32, lowest: f32) -> f32 {
+        match self.level {
+            Level::Dose(_) => Self { bound: lowest, ..*self }.apply(value),
+            _ => self.apply(value),
+        }
+    }
+
     /// What a cell's value becomes.
     pub fn apply(&self, value: f32) -> f32 {
         let bound = self.bound;
@@ -57,8 +65,8 @@ pub struct Perturbation {
     pub name: String,
     /// At most one for each feature.
     pub edits: Vec<Edit>,
-    /// The only group whose cells are edited, if not all are.
-    pub group: Option<usize>,
+    /// The only cell types that are edited, if not all are.
+    pub groups: Option<Vec<usize>>,
 }
 
 impl Perturbation {
@@ -69,7 +77,12 @@ impl Perturbation {
         let mut edits = edits.concat();
         edits.sort_by_key(|edit| edit.feature);
         edits.dedup_by_key(|edit| edit.feature);
-        Self { name: names.join("+"), edits, group: None }
+        Self { name: names.join("+"), edits, groups: None }
+    }
+
+    /// Whether it edits cells of this type.
+    pub fn covers(&self, group: usize) -> bool {
+        self.groups.as_ref().is_none_or(|groups| groups.contains(&group))
     }
 
     /// The features that it edits.
@@ -194,7 +207,7 @@ impl<'a> Levels<'a> {
         Perturbation {
             name: features.joint_name(targets),
             edits: moved.into_iter().map(edit).collect(),
-            group: None,
+            groups: None,
         }
     }
 }

@@ -15,6 +15,8 @@ pub enum PerturbError {
     #[error(transparent)]
     Trajectory(#[from] TrajectoryError),
     #[error(transparent)]
+    Grn(#[from] dynavelo_grn::GrnError),
+    #[error(transparent)]
     Cancelled(#[from] Cancelled),
     #[error("the {what} must be between 0 and 1, but is {value}")]
     OutOfRange { what: &'static str, value: f32 },

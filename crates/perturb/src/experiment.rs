@@ -2,20 +2,26 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use dynavelo_core::Fitted;
 use dynavelo_core::derivatives::Response;
 use dynavelo_core::monitor::Monitor;
-use dynavelo_grn::{Regression, Scales};
-use ndarray::{Array2, s};
+use dynavelo_core::{Fitted, Kind};
+use dynavelo_grn::Circuit;
+use dynavelo_trajectory::Fates;
+use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::lineages::Peers;
 use crate::outcome::stacked;
 use crate::t_test::PTables;
 use crate::{
-    Effects, Levels, Outcome, PerturbError, Perturbation, Profile, Screen, ScreenSettings,
+    Effects, Levels, Outcome, PerturbError, Perturbation, Profile, Replay, Screen, ScreenSettings,
 };
 
-/// The outcome of each perturbation.
+/// In a larger screen, the model is asked about a sample of the cells. It costs far more than the circuit.
+const SMALL_SCREEN: usize = 20;
+const CELLS_OF_A_LARGE_SCREEN: usize = 1000;
+
+/// The outcome of each perturbation, with a circuit from this sample's levels and velocities alone.
 ///
 /// ```
 /// use dynavelo_perturb::core::monitor::Silent;
@@ -25,7 +31,7 @@ use crate::{
 /// let settings = ScreenSettings::knockouts(Selection::parse("FateA"));
 /// let found = outcomes(&example::wild_type(), &settings, &Silent)?.remove(0);
 /// // Marker falls in the cells of type A, and not in those of type B.
-/// assert!(found.network_change[[0, 3]] < -0.3 && found.network_change[[1, 3]] == 0.0);
+/// assert!(found.prediction.changes[[0, 3]] < -0.3 && found.prediction.changes[[1, 3]].abs() < 0.05);
 /// # Ok::<(), dynavelo_perturb::PerturbError>(())
 /// ```
 pub fn outcomes(
@@ -34,23 +40,30 @@ pub fn outcomes(
     monitor: &dyn Monitor,
 ) -> Result<Vec<Outcome>, PerturbError> {
     let mut all = Vec::new();
-    Experiment::new(fitted, settings)?.stream(monitor, |outcome| {
+    let circuit = Circuit::of(fitted, monitor)?;
+    let fates = Fates::new(fitted, None)?;
+    Experiment::new(&Replay::new(&circuit, &fates)?, settings)?.stream(monitor, |outcome| {
         all.push(outcome);
         Ok::<_, PerturbError>(())
     })?;
     Ok(all)
 }
 
-/// As [`outcomes`], for a screen that is too large to hold or has its own [`Response`].
+/// As [`outcomes`], for a screen that is too large to hold, or has its own circuit, fates or [`Response`].
 ///
 /// ```
 /// use dynavelo_perturb::core::monitor::Silent;
 /// use dynavelo_perturb::core::{Selection, example};
-/// use dynavelo_perturb::{Experiment, PerturbError, ScreenSettings};
+/// use dynavelo_perturb::grn::Circuit;
+/// use dynavelo_perturb::trajectory::Fates;
+/// use dynavelo_perturb::{Experiment, PerturbError, Replay, ScreenSettings};
 ///
 /// let fitted = example::wild_type();
+/// let circuit = Circuit::of(&fitted, &Silent)?;
+/// let fates = Fates::new(&fitted, None)?;
+/// let replay = Replay::new(&circuit, &fates)?;
 /// let singles = ScreenSettings::knockouts(Selection::parse("FateA,FateB"));
-/// let experiment = Experiment::new(&fitted, &ScreenSettings { pairs: true, ..singles })?;
+/// let experiment = Experiment::new(&replay, &ScreenSettings { pairs: true, ..singles })?;
 /// assert_eq!(experiment.perturbations()[2].name, "FateA+FateB");
 /// experiment.stream(&Silent, |outcome| {
 ///     // The model is linear, so a pair does just what its parts do.
@@ -60,7 +73,11 @@ pub fn outcomes(
 /// # Ok::<(), PerturbError>(())
 /// ```
 pub struct Experiment<'a> {
-    fitted: &'a Fitted,
+    replay: &'a Replay<'a>,
+    /// The first gene's level, which the TFs that it is tested against get too.
+    usual_level: Levels<'a>,
+    has_one_level: bool,
+    only: Option<Kind>,
     screen: Screen<'a>,
     perturbations: Vec<Perturbation>,
     /// The genes of each.
@@ -71,8 +88,8 @@ pub struct Experiment<'a> {
 }
 
 /// What turns a batch's effects into outcomes.
-struct Context<'a> {
-    regression: Regression<'a>,
+struct Context {
+    peers: Peers,
     profile: Profile,
     tables: PTables,
     /// The change in velocity from each of the `parts`.
@@ -84,16 +101,24 @@ type Batch = Vec<Vec<(String, Effects)>>;
 
 impl<'a> Experiment<'a> {
     /// Looks up the genes and their levels. The work is left to [`stream`](Self::stream).
-    pub fn new(fitted: &'a Fitted, settings: &ScreenSettings) -> Result<Self, PerturbError> {
+    pub fn new(replay: &'a Replay<'a>, settings: &ScreenSettings) -> Result<Self, PerturbError> {
+        let fitted = replay.fitted();
         let all = settings.targets(fitted.features())?;
         let levels = settings.levels.iter().map(|level| Levels::new(fitted, *level));
-        let levels = levels.collect::<Result<Vec<_>, _>>()?;
+        let mut levels = levels.collect::<Result<Vec<_>, _>>()?;
         let level_of = settings.level_of_each(&all)?;
         let targets = all[settings.shard.of(all.len())?].to_vec();
-        let group = settings.group.as_ref().map(|name| fitted.groups().find(name)).transpose()?;
+        let groups = match (&settings.group, &settings.from) {
+            (Some(only), _) => Some(vec![fitted.groups().find(only)?]),
+            (None, Some(first)) => Some(replay.types_from(fitted.groups().find(first)?)),
+            (None, None) => None,
+        };
         let together = |genes: &[usize]| {
             let alone = |gene: &usize| levels[level_of[gene]].perturbation(&[*gene], settings.only);
-            Perturbation { group, ..Perturbation::together(genes.iter().map(alone)) }
+            Perturbation {
+                groups: groups.clone(),
+                ..Perturbation::together(genes.iter().map(alone))
+            }
         };
 
         let perturbations: Vec<_> = targets.iter().map(|genes| together(genes)).collect();
@@ -104,10 +129,18 @@ impl<'a> Experiment<'a> {
         }
         let combined = targets.iter().filter(|genes| genes.len() > 1).flatten().copied();
         let parts = BTreeSet::from_iter(combined).into_iter().map(|gene| (gene, together(&[gene])));
+        let parts = parts.collect();
+        let mut screen = Screen::new(fitted, Some(settings.draws));
+        if all.len() > SMALL_SCREEN && !settings.paper {
+            screen = screen.on_about(CELLS_OF_A_LARGE_SCREEN);
+        }
         Ok(Self {
-            fitted,
-            screen: Screen::new(fitted, Some(settings.draws)),
-            parts: parts.collect(),
+            replay,
+            has_one_level: levels.len() == 1,
+            usual_level: levels.swap_remove(0),
+            only: settings.only,
+            screen,
+            parts,
             perturbations,
             targets,
             total: all.len(),
@@ -129,7 +162,12 @@ impl<'a> Experiment<'a> {
         self.total
     }
 
-    /// What applies them, for results cell by cell.
+    /// What predicts their effects.
+    pub fn replay(&self) -> &'a Replay<'a> {
+        self.replay
+    }
+
+    /// What applies them to the model, for results cell by cell.
     pub fn screen(&self) -> &Screen<'a> {
         &self.screen
     }
@@ -161,11 +199,8 @@ impl<'a> Experiment<'a> {
         hand_over(first, finished)
     }
 
-    fn context(&self, monitor: &dyn Monitor) -> Result<Context<'a>, PerturbError> {
+    fn context(&self, monitor: &dyn Monitor) -> Result<Context, PerturbError> {
         monitor.stage("Preparing")?;
-        let cells: Vec<usize> =
-            self.fitted.parts().into_iter().flat_map(|(_, cells)| cells).collect();
-        let regression = Scales::new(self.fitted)?.regression(&cells)?;
         let mut singles = HashMap::new();
         for batch in self.parts.chunks(self.screen.batch_size()) {
             monitor.check()?;
@@ -174,38 +209,37 @@ impl<'a> Experiment<'a> {
                 singles.insert(gene, stacked(&groups, |effects| effects.velocity.means()));
             }
         }
-        let profile = Profile::new(self.fitted)?;
-        Ok(Context { regression, profile, tables: PTables::default(), singles })
+        let profile = Profile::new(self.replay.fitted())?;
+        Ok(Context { peers: Peers::new(self.replay), profile, tables: PTables::default(), singles })
     }
 
     /// `batch` has the effects of the perturbations from `first` on.
     fn outcomes(&self, context: &Context, first: usize, batch: Batch) -> Vec<Outcome> {
-        let Context { regression, profile, tables, singles } = context;
-        let responses = responses(regression, &self.perturbations[first..][..batch.len()]);
+        let Context { peers, profile, tables, singles } = context;
         let outcome = |(index, groups): (usize, _)| {
             let perturbation = self.perturbations[first + index].clone();
-            let mut outcome =
-                Outcome::new(perturbation, groups, &responses[index], profile, tables);
+            let prediction = self.replay.predict(&perturbation);
+            let mut outcome = Outcome::new(perturbation, groups, prediction, profile, tables);
             let genes: &[usize] = &self.targets[first + index];
             if genes.len() > 1 {
                 let whole = outcome.delta_velocity.clone();
                 let excess = genes.iter().fold(whole, |left, gene| left - &singles[gene]);
                 outcome.non_additivity = Some(excess);
+            } else if self.has_one_level {
+                peers.remember(genes[0], &outcome.prediction.lineages);
             }
             outcome
         };
-        batch.into_par_iter().enumerate().map(outcome).collect()
+        let mut outcomes: Vec<Outcome> = batch.into_par_iter().enumerate().map(outcome).collect();
+        for (outcome, genes) in outcomes.iter_mut().zip(&self.targets[first..]) {
+            let of_peer = |tf: usize| {
+                let groups = outcome.perturbation.groups.clone();
+                let alike =
+                    Perturbation { groups, ..self.usual_level.perturbation(&[tf], self.only) };
+                self.replay.predict(&alike).lineages
+            };
+            outcome.lineage_tests = peers.test(genes, &outcome.prediction.lineages, of_peer);
+        }
+        outcomes
     }
-}
-
-/// For each perturbation, the network's response to one unit of each of its edits.
-fn responses(regression: &Regression, batch: &[Perturbation]) -> Vec<Array2<f32>> {
-    let held: Vec<Vec<usize>> = batch.iter().map(Perturbation::features).collect();
-    let all = regression.responses_of_sets(&held);
-    let mut first = 0;
-    let own = |held: &Vec<usize>| {
-        first += held.len();
-        all.slice(s![first - held.len()..first, ..]).to_owned()
-    };
-    held.iter().map(own).collect()
 }

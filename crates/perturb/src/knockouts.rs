@@ -15,7 +15,7 @@ use crate::{Levels, Screen};
 ///
 /// let fitted = example::wild_type();
 /// let knockouts = ModelKnockouts::new(&fitted);
-/// let settings = NetworkSettings { score: Score::Knockout(&knockouts), ..Default::default() };
+/// let settings = NetworkSettings::new(Score::Knockout(&knockouts));
 /// let strongest = networks(&fitted, &settings, &Silent)?[0].edges[0];
 /// // FateA activates Marker.
 /// assert!((strongest.regulator, strongest.target) == (1, 3) && strongest.effect > 0.0);

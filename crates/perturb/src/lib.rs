@@ -3,6 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | See what knock-outs and other edits do | [`outcomes`], or [`Experiment`] for a screen too large to hold |
+//! | Predict one through a circuit of your own, and rank lineages | [`Replay`], [`LineageTable`] |
 //! | See one of them cell by cell, as arrows and shifts in fate | [`CellShifts`] |
 //! | Check it against real animals | [`Observed`] |
 //! | Test differences between samples | [`compare`] |
@@ -20,9 +21,11 @@ mod edit;
 mod error;
 mod experiment;
 mod knockouts;
+mod lineages;
 mod observed;
 mod outcome;
 mod profile;
+mod replay;
 mod rescue;
 mod screen;
 mod settings;
@@ -40,9 +43,11 @@ pub use edit::{Edit, Level, Levels, Perturbation, moved_features};
 pub use error::PerturbError;
 pub use experiment::{Experiment, outcomes};
 pub use knockouts::ModelKnockouts;
+pub use lineages::{LineageTable, rank_lineages};
 pub use observed::Observed;
-pub use outcome::{GroupOutcome, Outcome};
+pub use outcome::{CALLED, GroupOutcome, Outcome};
 pub use profile::{GroupProfile, Profile};
+pub use replay::{LineageChange, Prediction, Replay};
 pub use rescue::{
     Candidate, Genotypes, PredictedRates, Ranking, RescueSettings, TrueRates, Verdict, rescue,
     true_rescue_rates,

@@ -1,12 +1,15 @@
 //! One perturbation's results.
 
 use dynavelo_core::stats::keep_largest;
-use dynavelo_core::tables::{EffectRow, SummaryRow};
+use dynavelo_core::tables::{EffectRow, Optional, SummaryRow};
 use dynavelo_core::{Features, Kind};
 use ndarray::{Array1, Array2, Axis, s};
 
 use crate::t_test::PTables;
-use crate::{Calls, Effects, Perturbation, Profile, SIGNIFICANCE};
+use crate::{Calls, Effects, Perturbation, Prediction, Profile, SIGNIFICANCE};
+
+/// A predicted change of this probability is called.
+pub const CALLED: f32 = 0.9;
 
 /// What one perturbation does. Its matrices are groups × features, and the last group has all cells.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,8 +22,10 @@ pub struct Outcome {
     pub delta_velocity: Array2<f32>,
     /// Its mean change in the decoded level.
     pub delta_state: Array2<f32>,
-    /// The change in level that the regression network predicts, directly and through one further TF.
-    pub network_change: Array2<f32>,
+    /// What the circuit predicts.
+    pub prediction: Prediction,
+    /// For each lineage, the share of TFs of like abundance that change it as much.
+    pub lineage_tests: Vec<f32>,
     /// For a combination, `delta_velocity` less the sum of its parts'.
     pub non_additivity: Option<Array2<f32>>,
 }
@@ -41,18 +46,17 @@ pub struct GroupOutcome {
 }
 
 impl Outcome {
-    /// `responses` are the network's, to one unit of each edit. `profile` is that of the unperturbed cells.
+    /// `profile` is that of the unperturbed cells.
     pub(crate) fn new(
         perturbation: Perturbation,
         groups: Vec<(String, Effects)>,
-        responses: &Array2<f32>,
+        prediction: Prediction,
         profile: &Profile,
         tables: &PTables,
     ) -> Self {
         let features = &profile.features;
         let delta_velocity = stacked(&groups, |effects| effects.velocity.means());
         let delta_state = stacked(&groups, Effects::states);
-        let network_change = stacked(&groups, Effects::shifts).dot(responses);
         let share_of_speed = |group: usize, kind: Kind| {
             let usual = &profile.groups[group].1.velocity;
             let speed: f64 = features.of_kind(kind).map(|feature| usual.mean_square(feature)).sum();
@@ -67,8 +71,15 @@ impl Outcome {
             motif_effect: share_of_speed(group, Kind::Motif),
         };
         let groups = groups.into_iter().enumerate().map(outcome).collect();
-        let non_additivity = None;
-        Self { perturbation, groups, delta_velocity, delta_state, network_change, non_additivity }
+        Self {
+            perturbation,
+            groups,
+            delta_velocity,
+            delta_state,
+            prediction,
+            lineage_tests: Vec::new(),
+            non_additivity: None,
+        }
     }
 
     /// The adjusted p-value of each change in velocity.
@@ -78,14 +89,16 @@ impl Outcome {
         })
     }
 
-    /// The `most` largest changes in velocity, in order of group and feature.
+    /// The `most` largest changes, in order of group and feature: those predicted, or for the `paper` those in velocity.
     pub fn rows<'a>(
         &'a self,
         features: &'a Features,
         most: usize,
+        paper: bool,
     ) -> impl Iterator<Item = EffectRow<'a>> {
         let mut kept = Vec::from_iter(ndarray::indices(self.delta_velocity.dim()));
-        keep_largest(&mut kept, most, |at| self.delta_velocity[*at].abs());
+        let sizes = if paper { &self.delta_velocity } else { &self.prediction.changes };
+        keep_largest(&mut kept, most, |at| sizes[*at].abs());
         kept.sort_unstable();
         kept.into_iter().map(move |at @ (group, feature)| {
             let GroupOutcome { name, calls, .. } = &self.groups[group];
@@ -99,14 +112,17 @@ impl Outcome {
                 t: calls.t[feature] as f32,
                 p: calls.p[feature],
                 delta_state: self.delta_state[at],
-                network_change: self.network_change[at],
+                network_change: self.prediction.changes[at],
+                probability: Optional(Some(self.prediction.probabilities[at])),
                 non_additivity: self.non_additivity.as_ref().map_or(f32::NAN, |excess| excess[at]),
             }
         })
     }
 
     /// A row for each group.
-    pub fn summary_rows(&self) -> impl Iterator<Item = SummaryRow<'_>> {
+    pub fn summary_rows(&self, features: &Features) -> impl Iterator<Item = SummaryRow<'_>> {
+        let genes = features.of_kind(Kind::Rna).len();
+        let edited = self.perturbation.features();
         let moved = match [Kind::Rna, Kind::Motif].map(|kind| self.perturbation.moves(kind)) {
             [true, true] => "rna and motif",
             [true, false] => "rna",
@@ -115,6 +131,10 @@ impl Outcome {
         self.groups.iter().enumerate().map(move |(index, group)| {
             let squares = |changes: &Array2<f32>| changes.row(index).pow2().sum();
             let unexplained = |excess| (squares(excess) / squares(&self.delta_velocity)).sqrt();
+            let Prediction { changes, probabilities, type_changes, .. } = &self.prediction;
+            let others = |count: usize| (0..count).filter(|feature| !edited.contains(feature));
+            let paper_significant =
+                group.calls.adjusted.iter().filter(|p| **p < SIGNIFICANCE).count();
             SummaryRow {
                 perturbation: &self.perturbation.name,
                 group: &group.name,
@@ -123,7 +143,14 @@ impl Outcome {
                 rna_effect: group.rna_effect,
                 motif_effect: group.motif_effect,
                 delta_latent_time: group.effects.time(),
-                significant: group.calls.adjusted.iter().filter(|p| **p < SIGNIFICANCE).count(),
+                significant: others(changes.ncols())
+                    .filter(|feature| probabilities[[index, *feature]] >= CALLED)
+                    .count(),
+                network_effect: Optional(Some(
+                    others(genes).map(|gene| changes[[index, gene]].powi(2)).sum::<f32>().sqrt(),
+                )),
+                share_change: Optional(Some(type_changes.get(index).copied().unwrap_or(0.0))),
+                paper_significant: Optional(Some(paper_significant as f32)),
                 non_additivity: self.non_additivity.as_ref().map_or(f32::NAN, unexplained),
             }
         })

@@ -2,7 +2,7 @@ use dynavelo_core::derivatives::Response;
 use dynavelo_core::dynamics::{DynamicsError, Snapshot};
 use dynavelo_core::parallel::{in_chunks, product};
 use dynavelo_core::random::Seed;
-use dynavelo_core::simd::add_scaled;
+use dynavelo_core::stats::thinned;
 use dynavelo_core::{Fitted, Moments, vectorised, with_total};
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use rayon::prelude::*;
@@ -12,6 +12,7 @@ use crate::edit::locate;
 
 /// The chunks of cells whose unperturbed values are held at a time.
 const CHUNKS_AT_ONCE: usize = 16;
+const FEWEST_OF_A_TYPE: usize = 30;
 
 /// Posterior samples, which have the same noise before and after a perturbation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,24 +30,17 @@ pub struct Effects {
     pub velocity: Moments,
     states: Array1<f32>,
     time: f32,
-    shifts: Array1<f32>,
 }
 
 impl Effects {
-    fn new(features: usize, edits: usize) -> Self {
-        Self {
-            velocity: Moments::new(features),
-            states: Array1::zeros(features),
-            time: 0.0,
-            shifts: Array1::zeros(edits),
-        }
+    fn new(features: usize) -> Self {
+        Self { velocity: Moments::new(features), states: Array1::zeros(features), time: 0.0 }
     }
 
     fn add(&mut self, other: &Self) {
         self.velocity.merge(&other.velocity);
         self.states += &other.states;
         self.time += other.time;
-        self.shifts += &other.shifts;
     }
 
     /// The mean change in each feature's decoded state.
@@ -57,11 +51,6 @@ impl Effects {
     /// The mean change in latent time; zero for a model without one.
     pub fn time(&self) -> f32 {
         self.time / self.velocity.count as f32
-    }
-
-    /// The mean size of each edit itself.
-    pub fn shifts(&self) -> Array1<f32> {
-        &self.shifts / self.velocity.count as f32
     }
 }
 
@@ -84,6 +73,8 @@ pub struct Screen<'a> {
     /// For each member.
     encoders: Vec<Option<Vec<Array2<f32>>>>,
     response: Option<&'a dyn Response>,
+    /// One in this many cells of each type is asked about.
+    thinning: usize,
 }
 
 /// Some cells before any edit.
@@ -110,12 +101,18 @@ impl<'a> Screen<'a> {
             draws: draws.unwrap_or(Draws { samples: 0, seed: Seed(0) }),
             encoders,
             response: None,
+            thinning: 1,
         }
     }
 
     /// Takes changes in velocity from `response`. States and times then stay as they are.
     pub fn with_response(self, response: Option<&'a dyn Response>) -> Self {
         Self { response, ..self }
+    }
+
+    /// Lets [`run`](Self::run) take an even sample of about this many cells. A small type keeps more.
+    pub fn on_about(self, cells: usize) -> Self {
+        Self { thinning: self.fitted.data().cells().div_ceil(cells), ..self }
     }
 
     /// How many perturbations to [`run`](Self::run) at a time, so that their sums take about 100 MB.
@@ -132,6 +129,7 @@ impl<'a> Screen<'a> {
     ) -> Result<Vec<Vec<(String, Effects)>>, DynamicsError> {
         let mut results = vec![Vec::new(); perturbations.len()];
         for (name, cells) in self.fitted.parts() {
+            let cells = thinned(&cells, FEWEST_OF_A_TYPE.max(cells.len().div_ceil(self.thinning)));
             results
                 .iter_mut()
                 .zip(self.run_on(&cells, perturbations)?)
@@ -146,8 +144,7 @@ impl<'a> Screen<'a> {
         cells: &[usize],
         perturbations: &[Perturbation],
     ) -> Result<Vec<Effects>, DynamicsError> {
-        let mut sums: Vec<_> =
-            perturbations.iter().map(|perturbation| self.nothing(perturbation)).collect();
+        let mut sums: Vec<_> = perturbations.iter().map(|_| self.nothing()).collect();
         for cells in cells.chunks(CHUNKS_AT_ONCE * self.size()) {
             let baseline = self.baseline(cells)?;
             sums.par_iter_mut().zip(perturbations).try_for_each(|(sum, perturbation)| {
@@ -205,8 +202,8 @@ impl<'a> Screen<'a> {
         self.fitted.model().chunk_cells()
     }
 
-    fn nothing(&self, perturbation: &Perturbation) -> Effects {
-        Effects::new(self.fitted.features().count(), perturbation.edits.len())
+    fn nothing(&self) -> Effects {
+        Effects::new(self.fitted.features().count())
     }
 
     fn baseline<'c>(&self, cells: &'c [usize]) -> Result<Baseline<'c>, DynamicsError> {
@@ -222,7 +219,7 @@ impl<'a> Screen<'a> {
         let codes = self.encoders.iter().map(encode).collect();
         let mut baseline = Baseline { cells, inputs, codes, snapshots: Vec::new() };
         let rows: Vec<Moved> = (0..cells.len()).map(|row| (row, Vec::new())).collect();
-        let nothing = Perturbation { name: String::new(), edits: Vec::new(), group: None };
+        let nothing = Perturbation { name: String::new(), edits: Vec::new(), groups: None };
         baseline.snapshots = rows
             .par_chunks(self.size())
             .map(|rows| self.edited(&baseline, &nothing, rows))
@@ -321,7 +318,7 @@ impl<'a> Screen<'a> {
     }
 
     fn is_chosen(&self, perturbation: &Perturbation, cell: usize) -> bool {
-        perturbation.group.is_none_or(|group| self.fitted.groups().codes()[cell] == group)
+        perturbation.covers(self.fitted.groups().codes()[cell])
     }
 
     fn effects(
@@ -331,9 +328,9 @@ impl<'a> Screen<'a> {
         moved: &[Moved],
     ) -> Result<Effects, DynamicsError> {
         let after = self.edited(baseline, perturbation, moved)?;
-        let mut effects = self.nothing(perturbation);
+        let mut effects = self.nothing();
         let states = effects.states.as_slice_mut().expect("a new array");
-        for (at, (row, shifts)) in moved.iter().enumerate() {
+        for (at, (row, _)) in moved.iter().enumerate() {
             let before = &baseline.snapshots[row / self.size()];
             let row = row % self.size();
             let mut first = 0;
@@ -361,7 +358,6 @@ impl<'a> Screen<'a> {
                 .as_ref()
                 .zip(before.times.as_ref())
                 .map_or(0.0, |(after, before)| after[at] - before[row]);
-            add_scaled(effects.shifts.as_slice_mut().expect("a new array"), 1.0, shifts);
         }
         Ok(effects)
     }

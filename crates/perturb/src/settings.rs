@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
+use dynavelo_core::monitor::Monitor;
+use dynavelo_core::names::Examples;
 use dynavelo_core::random::Seed;
 use dynavelo_core::{Features, Kind, Selection};
 use serde::{Deserialize, Serialize};
@@ -24,6 +26,10 @@ pub struct ScreenSettings {
     pub only: Option<Kind>,
     /// The only cell type to edit.
     pub group: Option<String>,
+    /// The cell type at which the edit starts. It holds in the types after that too.
+    pub from: Option<String>,
+    /// Whether the model is asked about every cell, also in a screen of over 20 perturbations.
+    pub paper: bool,
     /// Posterior samples.
     pub draws: Draws,
     /// The slice of the screen to do.
@@ -49,9 +55,25 @@ impl ScreenSettings {
             levels: vec![Level::Dose(0.0)],
             only: None,
             group: None,
+            from: None,
+            paper: false,
             draws: Draws { samples: 0, seed: Seed(0) },
             shard: Shard::WHOLE,
         }
+    }
+
+    /// Looks the genes up, and tells of those few that are named but cannot act through a circuit.
+    pub fn describe(&self, features: &Features, monitor: &dyn Monitor) -> Result<(), PerturbError> {
+        let mut genes =
+            dynavelo_core::stats::distinct(self.targets(features)?.into_iter().flatten());
+        genes.retain(|gene| features.kind(*gene) == Kind::Rna && !features.tfs().contains(gene));
+        if !genes.is_empty() && self.genes != Selection::All {
+            monitor.note(format!(
+                "No effect on other genes is predicted for {}: only TFs regulate in the circuit. A list of your own TFs can add others.",
+                Examples::of(genes.iter().map(|gene| features.name(*gene)))
+            ));
+        }
+        Ok(())
     }
 
     /// The genes of each perturbation of the whole screen.

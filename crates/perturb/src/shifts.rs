@@ -1,15 +1,17 @@
 //! A perturbation cell by cell: its arrows, its shift in time, and its shift in fate.
 
 use dynavelo_core::dynamics::{DynamicsError, Snapshot};
-use dynavelo_core::stats::percentile;
+use dynavelo_core::stats::{mean, percentile};
 use dynavelo_core::tables::FateShiftRow;
 use dynavelo_trajectory::{Fates, GroupFates};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::{PerturbError, Perturbation, Screen};
+use crate::{PerturbError, Perturbation, Replay, Screen};
 
-/// Changes of this percentile of size, and larger ones, get arrows of full length.
-const FULL_ARROW: f64 = 90.0;
+/// A predicted change gets an arrow of full length from this share of the way that cells go in a horizon.
+const FULL_ARROW: f32 = 0.25;
+/// The model's changes in velocity get one from this percentile of size.
+const FULL_PAPER_ARROW: f64 = 90.0;
 
 /// How one perturbation moves each cell.
 ///
@@ -34,8 +36,12 @@ pub struct CellShifts<'a> {
     pub delays: Vec<f32>,
     perturbation: &'a Perturbation,
     fates: Option<&'a Fates<'a>>,
-    /// Each cell's change in RNA velocity, in the coordinates of the fates' landscape.
+    /// Each cell's change, in the coordinates of the fates' landscape.
     moves: Array2<f32>,
+    /// The size of a change that gets an arrow of full length.
+    full_size: f32,
+    /// The circuit's shifts in fate, if they stand in for the model's.
+    predicted_shifts: Option<Array2<f32>>,
 }
 
 impl<'a> CellShifts<'a> {
@@ -57,27 +63,44 @@ impl<'a> CellShifts<'a> {
             }
             visit(cells, &change)
         })?;
-        Ok(Self { delays, perturbation, fates, moves })
+        let full_size = percentile(&mut sizes(&moves).to_vec(), FULL_PAPER_ARROW);
+        Ok(Self { delays, perturbation, fates, moves, full_size, predicted_shifts: None })
     }
 
-    /// The change in velocity as arrows on each of these embeddings of the cells; none without fates.
+    /// With the arrows and the shifts in fate that `replay` predicts, in place of the model's own.
+    pub fn replayed(self, replay: &Replay<'a>) -> Self {
+        let prediction = replay.predict(self.perturbation);
+        let speed = mean(sizes(&replay.fates().landscape().velocities));
+        Self {
+            fates: Some(replay.fates()),
+            moves: replay.shifts_of_cells(&prediction),
+            full_size: FULL_ARROW * speed * replay.circuit().horizon(),
+            predicted_shifts: Some(prediction.fate_shifts),
+            ..self
+        }
+    }
+
+    /// The change as arrows on each of these embeddings of the cells; none without fates.
     pub fn arrows(&self, embeddings: &[ArrayView2<f32>]) -> Vec<Array2<f32>> {
         let Some(fates) = self.fates else { return Vec::new() };
         // The graph knows only directions, so a cell that hardly feels the edit would get a full arrow.
-        let mut sizes = self.moves.pow2().sum_axis(Axis(1)).sqrt();
-        sizes /= percentile(&mut sizes.to_vec(), FULL_ARROW).max(f32::MIN_POSITIVE);
-        let lengths = sizes.mapv(|size| size.min(1.0)).insert_axis(Axis(1));
+        let lengths = sizes(&self.moves)
+            .mapv(|size| (size / self.full_size.max(f32::MIN_POSITIVE)).min(1.0))
+            .insert_axis(Axis(1));
         let graph = fates.landscape().graph(&self.moves);
         embeddings.iter().map(|places| graph.project(*places) * &lengths).collect()
     }
 
-    /// Each group's fates under the perturbed velocities, beside those from `before`; none without fates.
+    /// Each group's fates after the edit, beside those from `before`; none without fates.
     pub fn fate_shifts(
         &self,
         before: &'a [GroupFates],
     ) -> Result<Vec<FateShiftRow<'a>>, PerturbError> {
         let Some(fates) = self.fates else { return Ok(Vec::new()) };
-        let after = fates.by_group(&fates.probabilities_after(&self.moves)?);
+        let after = match &self.predicted_shifts {
+            Some(shifts) => shifted(before, shifts, fates),
+            None => fates.by_group(&fates.probabilities_after(&self.moves)?),
+        };
         let after = after.into_iter().flat_map(|group| group.probabilities);
         let shifts = fates.rows(before).zip(after).map(|(before, after)| FateShiftRow {
             perturbation: &self.perturbation.name,
@@ -89,4 +112,21 @@ impl<'a> CellShifts<'a> {
         });
         Ok(shifts.collect())
     }
+}
+
+fn sizes(rows: &Array2<f32>) -> Array1<f32> {
+    rows.pow2().sum_axis(Axis(1)).sqrt()
+}
+
+/// `shifts` has a row for every cell type, and last for all cells.
+fn shifted(before: &[GroupFates], shifts: &Array2<f32>, fates: &Fates) -> Vec<GroupFates> {
+    let types = fates.fitted().groups().names();
+    let after = |GroupFates { group, probabilities }: &GroupFates| {
+        let row = types.iter().position(|name| name == group).unwrap_or(types.len());
+        GroupFates {
+            group: group.clone(),
+            probabilities: (probabilities + &shifts.row(row)).clamp(0.0, 1.0),
+        }
+    };
+    before.iter().map(after).collect()
 }

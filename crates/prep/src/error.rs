@@ -59,6 +59,10 @@ pub enum PrepError {
     NoSequences,
     #[error("the GC content of only {known} of {peaks} peaks is a plain number; write it as 0.45")]
     UnreadableGcContent { known: usize, peaks: usize },
+    #[error(
+        "no peak lies near a gene of the data: it places {placed}, and the data have genes such as {genes} and peaks such as {peaks}; use the annotation of their genome"
+    )]
+    NoLinks { placed: Examples, genes: Examples, peaks: Examples },
     #[error("it lists none of the motifs; name them as in the data: {motifs}")]
     NoMotifListed { motifs: Examples },
     #[error(

@@ -14,7 +14,11 @@ pub(crate) struct GeneChoice {
     pub variable: Vec<bool>,
     /// Detected in enough cells of some sample to count as expressed.
     pub expressed: Vec<bool>,
+    /// An expressed TF, or one with a motif.
     pub tf: Vec<bool>,
+    /// In the list of TFs, however rare.
+    pub listed: Vec<bool>,
+    pub candidate_regulators: Option<Vec<Vec<String>>>,
     pub guided: Vec<bool>,
     wanted: Vec<bool>,
     keeps_all: bool,
@@ -69,10 +73,15 @@ impl GeneChoice {
         for name in &settings.keep_genes {
             wanted[first.genes.find(name).map_err(PrepError::about(&first.origin))?] = true;
         }
-        let is_tf = |gene: usize| expressed[gene] && is_known_tf(&first.genes.names[gene]);
+        let listed: Vec<bool> = match &settings.tfs {
+            Some(tfs) => first.genes.marks(tfs)?,
+            None => first.genes.names.iter().map(|name| is_known_tf(name)).collect(),
+        };
         Ok(Self {
             variable,
-            tf: (0..count).map(is_tf).collect(),
+            tf: (0..count).map(|gene| expressed[gene] && listed[gene]).collect(),
+            listed,
+            candidate_regulators: None,
             expressed,
             guided: vec![false; count],
             wanted,

@@ -11,6 +11,7 @@
 //! | Motif matches in peaks | [`scan`] |
 //! | Motif scores | [`chromvar`], [`lsi`] |
 //! | One motif per TF | [`choose_motifs`] |
+//! | Each gene's peaks | [`link_peaks`] |
 
 mod chromvar;
 mod counts;
@@ -18,6 +19,7 @@ mod error;
 mod genes;
 mod guide;
 mod input;
+mod links;
 mod motif_choice;
 mod motifs;
 mod normalise;
@@ -35,6 +37,7 @@ pub use dynavelo_graph as graph;
 pub use error::PrepError;
 pub use guide::{GuideVelocity, Velocities};
 pub use input::{Accessibility, SampleInput, SplicingInput};
+pub use links::{GeneStarts, link_peaks};
 pub use motif_choice::{Outcome, choose_motifs};
 pub use motifs::{MotifFate, MotifList, MotifReference, PeakGc, PeakScores, PreparedMotifs, Sites};
 pub use normalise::{log_normalise, lsi, median_total, scale_rows};

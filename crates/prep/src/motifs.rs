@@ -2,6 +2,7 @@
 
 mod pooled;
 mod reference;
+mod regulators;
 mod scores;
 
 use dynavelo_core::monitor::Monitor;
@@ -54,7 +55,7 @@ struct Candidates {
     pairs: Vec<(usize, usize)>,
 }
 
-/// Each motif's fate, and each sample's scores if it has any. It also marks the motifs' genes as TFs.
+/// Each motif's fate, and each sample's scores if it has any. It also marks the motifs' genes as TFs, and finds candidate regulators.
 pub(crate) fn prepare_motifs(
     samples: &mut [Sample],
     genes: &mut GeneChoice,
@@ -104,8 +105,10 @@ pub(crate) fn prepare_motifs(
 
     let gene_names = samples[0].gene_names();
     let mut chosen = Vec::new();
+    let mut tfs_of_motifs = vec![Vec::new(); candidates.usable.len()];
     for outcome in outcomes.iter().filter(|outcome| outcome.chosen) {
         genes.tf[outcome.gene] = true;
+        tfs_of_motifs[outcome.motif].push(samples[0].genes.names[outcome.gene].clone());
         let motif = candidates.names[candidates.usable[outcome.motif]].clone();
         chosen.push(Chosen { column: outcome.motif, motif, tf: gene_names[outcome.gene].clone() });
     }
@@ -118,6 +121,10 @@ pub(crate) fn prepare_motifs(
         candidates.names.len(),
         candidates.genes.iter().filter(|genes| genes.is_empty()).count()
     ));
+    if let Some((peaks, starts)) = scores.peaks.take().zip(reference.gene_starts) {
+        genes.candidate_regulators =
+            Some(peaks.regulators(&starts, &tfs_of_motifs, samples, &matched, monitor)?);
+    }
     let fates = candidates.fates(&outcomes, &gene_names, &genes.expressed, is_final);
     let parts = scores.deal_out(&chosen, samples, matched, settings.seed)?;
     Ok((fates, parts.into_iter().map(Some).collect()))

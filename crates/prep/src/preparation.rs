@@ -50,8 +50,12 @@ pub struct Kept {
     pub genes: Genes,
     /// Whether each gene is highly variable.
     pub highly_variable: Vec<bool>,
-    /// Whether each is an expressed TF.
+    /// Whether each is a TF.
     pub is_tf: Vec<bool>,
+    /// Whether that is by the user's own list.
+    pub has_given_tfs: bool,
+    /// If peaks were linked to genes, the TFs whose motifs lie in each one's peaks.
+    pub candidate_regulators: Option<Vec<Vec<String>>>,
     /// For splicing counts that came apart, their row for each cell.
     pub splicing_rows: Option<Vec<Option<usize>>>,
 }
@@ -102,8 +106,16 @@ pub fn prepare(
         monitor.check()?;
     }
     let chosen = choice.chosen(monitor);
-    let samples = unfinished.into_iter().map(|sample| sample.with_genes(&chosen, &choice));
+    let samples =
+        unfinished.into_iter().map(|sample| sample.with_genes(&chosen, &choice, settings));
     Ok(Prepared { samples: samples.collect::<Result<_, _>>()?, target_sum, motifs: motif_fates })
+}
+
+impl Kept {
+    /// These cells and genes of a matrix in the input's rows and columns, such as its unspliced counts.
+    pub fn part_of(&self, matrix: &Csr) -> Csr {
+        matrix.select(&dynavelo_core::present(self.rows.iter().copied()), &self.columns)
+    }
 }
 
 impl PreparedSample {
@@ -129,19 +141,24 @@ impl Unfinished {
         self,
         chosen: &[usize],
         choice: &GeneChoice,
+        settings: &PrepSettings,
     ) -> Result<PreparedSample, DataError> {
         let Self { mut sample, geometry, velocity, motifs, splicing_rows } = self;
         sample.keep_genes(chosen);
         let names = sample.gene_names();
-        let of_chosen = |flags: &[bool]| chosen.iter().map(|gene| flags[*gene]).collect();
         Ok(PreparedSample {
             expression: NamedMatrix::new(sample.cells, names, sample.expression.into())?,
             kept: Kept {
                 rows: sample.rows,
                 columns: sample.columns,
                 genes: sample.genes,
-                highly_variable: of_chosen(&choice.variable),
-                is_tf: of_chosen(&choice.tf),
+                highly_variable: chosen.iter().map(|gene| choice.variable[*gene]).collect(),
+                is_tf: chosen.iter().map(|gene| choice.tf[*gene] || choice.listed[*gene]).collect(),
+                has_given_tfs: settings.tfs.is_some(),
+                candidate_regulators: choice
+                    .candidate_regulators
+                    .as_ref()
+                    .map(|all| chosen.iter().map(|gene| all[*gene].clone()).collect()),
                 splicing_rows,
             },
             geometry,

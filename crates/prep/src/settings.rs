@@ -14,6 +14,8 @@ pub struct PrepSettings {
     pub variable_genes: usize,
     /// Genes to keep in any case.
     pub keep_genes: Vec<String>,
+    /// The TFs, in place of the built-in list.
+    pub tfs: Option<Vec<String>>,
     /// Whether to keep every gene.
     pub all_genes: bool,
     /// A TF counts as expressed in this many cells. Default: 500, or a tenth of the cells if less.
@@ -35,6 +37,7 @@ impl Default for PrepSettings {
             target_sum: None,
             variable_genes: 2000,
             keep_genes: Vec::new(),
+            tfs: None,
             all_genes: false,
             min_tf_cells: None,
             neighbours: NEIGHBOURS,

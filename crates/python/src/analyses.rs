@@ -80,6 +80,7 @@ fn analyse(
 pub fn networks(
     py: Python,
     result: Stored,
+    informants: Vec<Stored>,
     versus: Option<Stored>,
     settings: &str,
     opening: &str,
@@ -87,7 +88,7 @@ pub fn networks(
 ) -> PyResult<Files> {
     let settings = settings_of(settings)?;
     analyse(py, opening, &call, |job| {
-        let analysis = job.open(result)?;
+        let analysis = job.open(result)?.informed_by(job.open_all(informants)?);
         match versus {
             Some(other) => dynavelo::grn_changes(
                 &analysis,
@@ -119,6 +120,7 @@ pub fn edges(
 pub fn perturb(
     py: Python,
     result: Stored,
+    informants: Vec<Stored>,
     observed: Vec<Stored>,
     settings: &str,
     opening: &str,
@@ -126,7 +128,7 @@ pub fn perturb(
 ) -> PyResult<Files> {
     let settings = settings_of(settings)?;
     analyse(py, opening, &call, |job| {
-        let analysis = job.open(result)?;
+        let analysis = job.open(result)?.informed_by(job.open_all(informants)?);
         let observed = job.open_all(observed)?;
         dynavelo::perturb(&analysis, &observed, &settings, &job.session.output, job.session.monitor)
     })

@@ -48,7 +48,7 @@ const SECTIONS: &[Section] = &[
     Section {
         schema: DriverRow::SCHEMA,
         heading: "Trajectories and drivers",
-        help: "Bands are 95% limits of the mean over posterior draws.",
+        help: "Bands show the spread of the paths.",
         add: trajectories::drivers,
     },
     Section {
@@ -88,9 +88,15 @@ const SECTIONS: &[Section] = &[
         add: networks::edges_by_cell,
     },
     Section {
+        schema: LineageRow::SCHEMA,
+        heading: "Lineages after each perturbation",
+        help: "The change is the share of its cells that a lineage is predicted to gain, or if negative to lose. Only those with an outcome are shown.",
+        add: perturbations::lineages,
+    },
+    Section {
         schema: SummaryRow::SCHEMA,
         heading: "Perturbations",
-        help: "An effect is the mean change in velocity, as a share of the usual speed.",
+        help: "By the size of the predicted change in other genes, which is network_effect.",
         add: perturbations::summary,
     },
     Section {

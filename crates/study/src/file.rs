@@ -114,7 +114,7 @@ impl Reader<'_> {
         others: &str,
     ) -> Result<OnResults<S>, StudyError> {
         let opening: Table =
-            ["label", "precise"].iter().filter_map(|key| table.remove_entry(*key)).collect();
+            ["label", "precise", "tfs"].iter().filter_map(|key| table.remove_entry(*key)).collect();
         let others =
             match table.remove(others).map(|folders| self.typed(name, folders)).transpose()? {
                 Some(Folders::One(folder)) => vec![folder],

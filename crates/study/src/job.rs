@@ -6,7 +6,7 @@ use burn::tensor::backend::Backend;
 use dynavelo::backend::Compute;
 use dynavelo::core::monitor::Monitor;
 use dynavelo::io::preparation::{MOTIF, RNA};
-use dynavelo::io::{IoError, read_csv};
+use dynavelo::io::{IoError, read_rows};
 use dynavelo::perturb::Genotypes;
 use dynavelo::settings::{
     FitSettings, GrnSettings, Opening, PerturbSettings, PrepareSettings, ReportSettings,
@@ -33,6 +33,7 @@ pub(crate) enum Job<'a> {
     },
     Grn {
         result: PathBuf,
+        informants: Vec<PathBuf>,
         how: OnResults<GrnSettings>,
     },
     Trajectory {
@@ -41,6 +42,7 @@ pub(crate) enum Job<'a> {
     },
     Perturb {
         result: PathBuf,
+        informants: Vec<PathBuf>,
         how: &'a OnResults<PerturbSettings>,
     },
     Compare {
@@ -54,6 +56,7 @@ pub(crate) enum Job<'a> {
     },
     BestTargets {
         result: PathBuf,
+        informants: Vec<PathBuf>,
         ranking: PathBuf,
     },
     Report {
@@ -90,6 +93,9 @@ impl Job<'_> {
         let open_all = |folders: &[PathBuf], opening: &Opening| -> Result<Vec<_>, _> {
             folders.iter().map(|folder| open(folder, opening)).collect()
         };
+        let informed = |result, informants, opening| {
+            Ok::<_, Error>(open(result, opening)?.informed_by(open_all(informants, opening)?))
+        };
         let usual = &Opening::default();
         match self {
             Self::Prepare { samples, settings } => {
@@ -103,8 +109,8 @@ impl Job<'_> {
                 };
                 dynavelo::fit(&inputs, settings, output, compute, monitor)
             }
-            Self::Grn { result, how } => {
-                let analysis = open(result, &how.opening)?;
+            Self::Grn { result, informants, how } => {
+                let analysis = informed(result, informants, &how.opening)?;
                 match open_all(&how.others, &how.opening)?.first() {
                     Some(other) => {
                         dynavelo::grn_changes(&analysis, other, &how.settings, output, monitor)
@@ -122,10 +128,10 @@ impl Job<'_> {
                     monitor,
                 )
             }
-            Self::Perturb { result, how } => {
+            Self::Perturb { result, informants, how } => {
                 let observed = open_all(&how.others, &how.opening)?;
                 dynavelo::perturb(
-                    &open(result, &how.opening)?,
+                    &informed(result, informants, &how.opening)?,
                     &observed,
                     &how.settings,
                     output,
@@ -150,10 +156,16 @@ impl Job<'_> {
                     monitor,
                 )
             }
-            Self::BestTargets { result, ranking } => {
+            Self::BestTargets { result, informants, ranking } => {
                 let settings =
                     PerturbSettings { genes: best_targets(ranking)?, ..Default::default() };
-                dynavelo::perturb(&open(result, usual)?, &[], &settings, output, monitor)
+                dynavelo::perturb(
+                    &informed(result, informants, usual)?,
+                    &[],
+                    &settings,
+                    output,
+                    monitor,
+                )
             }
             Self::Report { settings } => dynavelo::report(out, settings, true, monitor),
         }
@@ -161,10 +173,6 @@ impl Job<'_> {
 }
 
 fn best_targets(ranking: &Path) -> Result<String, IoError> {
-    let mut first_column = Vec::new();
-    read_csv(ranking, |row| {
-        first_column.push(row[0].to_string());
-        first_column.len() <= BEST_TARGETS
-    })?;
-    Ok(first_column.get(1..).unwrap_or_default().join(","))
+    let rows = read_rows(ranking)?;
+    Ok(Vec::from_iter(rows.iter().take(BEST_TARGETS).map(|row| row[0].as_str())).join(","))
 }

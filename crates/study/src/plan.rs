@@ -44,6 +44,7 @@ impl Study {
     pub(crate) fn steps(&self) -> Result<Vec<Step<'_>>, StudyError> {
         let mutants = self.mutant_genotypes()?;
         let mut steps = vec![self.preparation()];
+        steps.extend(self.samples.iter().map(|sample| self.fit_of(name_of(sample))));
         for sample in &self.samples {
             steps.extend(self.steps_of_sample(name_of(sample)));
         }
@@ -102,44 +103,44 @@ impl Study {
         }
     }
 
-    fn steps_of_sample(&self, name: &str) -> [Step<'_>; 4] {
+    fn fit_of(&self, name: &str) -> Step<'_> {
         let prepared = self.prepared().join(name);
+        Step {
+            name: format!("fit {name}"),
+            job: Job::Fit { prepared: prepared.clone(), settings: &self.fit },
+            out: self.result_of(name),
+            inputs: vec![prepared],
+            outputs: vec![self.result_of(name).join("run.json")],
+        }
+    }
+
+    /// All other samples inform a sample's circuit.
+    fn informants_of(&self, result: &Path) -> Vec<PathBuf> {
+        let all = self.samples.iter().map(|sample| self.result_of(name_of(sample)));
+        all.filter(|other| other != result).collect()
+    }
+
+    fn steps_of_sample(&self, name: &str) -> [Step<'_>; 3] {
         let result = || self.result_of(name);
-        let analysis = |command: &str, job, others: &[PathBuf], out: &str| {
+        let informants = self.informants_of(&result());
+        let analysis = |command: &str, job, others: &[&[PathBuf]], out: &str| {
             Step::on_results(
                 format!("{command} {name}"),
                 job,
-                &[&[result()], others],
+                &[&[result()], &others.concat()],
                 result().join(out),
             )
         };
         let Self { grn, trajectory, perturb, .. } = self;
+        let network =
+            Job::Grn { result: result(), informants: informants.clone(), how: grn.clone() };
+        let paths = Job::Trajectory { result: result(), how: trajectory };
+        let screen =
+            Job::Perturb { result: result(), informants: informants.clone(), how: perturb };
         [
-            Step {
-                name: format!("fit {name}"),
-                job: Job::Fit { prepared: prepared.clone(), settings: &self.fit },
-                out: result(),
-                inputs: vec![prepared],
-                outputs: vec![result().join("run.json")],
-            },
-            analysis(
-                "grn",
-                Job::Grn { result: result(), how: grn.clone() },
-                &grn.others,
-                "grn.csv",
-            ),
-            analysis(
-                "trajectory",
-                Job::Trajectory { result: result(), how: trajectory },
-                &trajectory.others,
-                "trajectory",
-            ),
-            analysis(
-                "perturb",
-                Job::Perturb { result: result(), how: perturb },
-                &perturb.others,
-                "screen",
-            ),
+            analysis("grn", network, &[&informants, &grn.others], "grn.csv"),
+            analysis("trajectory", paths, &[&trajectory.others], "trajectory"),
+            analysis("perturb", screen, &[&informants, &perturb.others], "screen"),
         ]
     }
 
@@ -158,6 +159,7 @@ impl Study {
         let of_tfs = GrnSettings { regulators: "tfs".into(), ..Default::default() };
         let changes = Job::Grn {
             result: wild_types[0].clone(),
+            informants: Vec::new(),
             how: OnResults { others: mutants[..1].into(), ..of_tfs.into() },
         };
         let rescue = Job::Rescue {
@@ -165,11 +167,16 @@ impl Study {
             mutants: mutants.clone(),
             how: &self.rescue,
         };
-        let best = Job::BestTargets { result: mutants[0].clone(), ranking: ranking.clone() };
+        let informants = self.informants_of(&mutants[0]);
+        let best = Job::BestTargets {
+            result: mutants[0].clone(),
+            informants: informants.clone(),
+            ranking: ranking.clone(),
+        };
         let mut best = step(
             "perturb best targets of",
             best,
-            &[&mutants[..1]],
+            &[&mutants[..1], &informants],
             mutants[0].join("best-targets"),
         );
         best.inputs.push(ranking.clone());

@@ -107,6 +107,16 @@ impl<'a> Fates<'a> {
         self.terminal_types.iter().map(|group| names[*group].as_str())
     }
 
+    /// The sample.
+    pub fn fitted(&self) -> &'a Fitted {
+        self.fitted
+    }
+
+    /// Those types, by their numbers among its groups.
+    pub fn terminal_types(&self) -> &[usize] {
+        &self.terminal_types
+    }
+
     /// The cells that stand for each.
     pub fn terminal_cells(&self) -> &[Vec<usize>] {
         &self.terminal_cells

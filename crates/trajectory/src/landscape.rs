@@ -71,6 +71,11 @@ impl Landscape {
         velocities.dot(&self.pca.axes)
     }
 
+    /// The modality's features × these coordinates.
+    pub fn axes(&self) -> &Array2<f32> {
+        &self.pca.axes
+    }
+
     /// The cosines between `velocities`, in these coordinates, and the ways to nearby cells.
     pub fn graph(&self, velocities: &Array2<f32>) -> VelocityGraph {
         VelocityGraph::of_cosines(&self.neighbours, self.places.view(), velocities.view())

@@ -103,6 +103,21 @@ impl<'a> Walks<'a> {
         Ok(Self { fitted, edit, forward, back })
     }
 
+    /// From × to: how often in a unit of time a cell's past crosses between these `sets` of cells.
+    pub(crate) fn rates_back(&self, sets: &[usize], count: usize) -> Array2<f32> {
+        let mut rates = Array2::zeros((count, count));
+        let mut stays = Array1::<f32>::zeros(count);
+        for (cell, own) in sets.iter().enumerate() {
+            stays[*own] += self.back.durations[cell];
+            for (other, chance) in
+                self.back.transitions.row(cell).filter(|(other, _)| sets[*other] != *own)
+            {
+                rates[[*own, sets[other]]] += chance;
+            }
+        }
+        rates / stays.insert_axis(Axis(1))
+    }
+
     /// The cells of one walk that lasts at least `duration`, which is negative for a walk back.
     pub fn walk(&self, cell: usize, duration: f32, random: &mut Generator) -> Vec<Visit> {
         let chain = if duration < 0.0 { &self.back } else { &self.forward };

@@ -34,6 +34,9 @@ pub struct OpeningArguments {
     /// Take the finer solver steps of the best estimates for edits and derivatives too
     #[arg(long)]
     precise: bool,
+    /// Your own TFs, in place of the built-in list: a file of names, or A,B,C
+    #[arg(long, value_name = "FILE")]
+    tfs: Option<String>,
 }
 
 #[derive(Args)]
@@ -66,7 +69,7 @@ impl From<TableArguments> for Output {
 }
 
 impl From<OpeningArguments> for Opening {
-    fn from(OpeningArguments { label, precise }: OpeningArguments) -> Self {
-        Self { label, precise }
+    fn from(OpeningArguments { label, precise, tfs }: OpeningArguments) -> Self {
+        Self { label, precise, tfs }
     }
 }

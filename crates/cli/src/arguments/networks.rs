@@ -17,11 +17,11 @@ pub struct Grn {
     /// A,B,C, a file of names, tfs or all; a TF brings its motifs
     #[arg(long, value_name = "GENES", default_value = "all")]
     regulators: String,
-    /// As --regulators
-    #[arg(long, value_name = "GENES", default_value = "all")]
-    targets: String,
+    /// As --regulators, for every edge into them [default: only the circuit's credible edges]
+    #[arg(long, value_name = "GENES")]
+    targets: Option<String>,
     /// What the score is made from
-    #[arg(long, value_enum, default_value = "regression")]
+    #[arg(long, value_enum, default_value = "circuit")]
     method: MethodName,
     /// Group cells into this many windows of latent time, in place of cell types
     #[arg(long, value_name = "N")]
@@ -29,9 +29,12 @@ pub struct Grn {
     /// Use only the cells of these types, such as "A > B > C"
     #[arg(long, value_name = "TYPES")]
     path: Option<String>,
-    /// A table of regulators and targets: the only edges to keep
+    /// A table of regulators and targets. The circuit weighs these edges; other methods keep only them
     #[arg(long, value_name = "FILE")]
     prior: Option<PathBuf>,
+    /// Results of other samples of the tissue, mutants too, to fit the circuit to as well
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    informed_by: Vec<PathBuf>,
     /// Write the edges that are gained, lost or reversed in this other result
     #[arg(long, value_name = "DIR")]
     versus: Option<PathBuf>,
@@ -47,7 +50,9 @@ pub struct Grn {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum MethodName {
-    /// Where each gene is going, explained by all TFs at once; the best against known networks
+    /// The few TFs that best explain each gene's production, with probabilities
+    Circuit,
+    /// Where each gene is going, explained by all TFs at once
     Regression,
     /// The Jacobian
     Jacobian,
@@ -75,6 +80,7 @@ pub struct Edges {
 impl Grn {
     pub fn run(self, session: &Session) -> Result<(), Error> {
         let method = match self.method {
+            MethodName::Circuit => GrnMethod::Circuit,
             MethodName::Regression => GrnMethod::Regression,
             MethodName::Jacobian => GrnMethod::Jacobian,
             MethodName::Knockout => GrnMethod::Knockout,
@@ -91,7 +97,8 @@ impl Grn {
         };
         let opening = self.opening.into();
         let output = self.output.into();
-        let analysis = session.open(&self.result, &opening)?;
+        let informants = session.open_all(&self.informed_by, &opening)?;
+        let analysis = session.open(&self.result, &opening)?.informed_by(informants);
         match self.versus.map(|other| session.open(&other, &opening)).transpose()? {
             Some(other) => {
                 dynavelo::grn_changes(&analysis, &other, &settings, &output, session.monitor)

@@ -40,6 +40,18 @@ pub struct Perturb {
     /// Edit only the cells of this type
     #[arg(long, value_name = "TYPE")]
     group: Option<String>,
+    /// Start the edit at this cell type, as an inducible allele does; it holds in later types too
+    #[arg(long, value_name = "TYPE", conflicts_with = "group")]
+    from: Option<String>,
+    /// A table of regulators and targets, which the circuit weighs
+    #[arg(long, value_name = "FILE")]
+    prior: Option<PathBuf>,
+    /// Results of other samples of the tissue, mutants too, to fit the circuit to as well
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    informed_by: Vec<PathBuf>,
+    /// Draw and rank by the model's change in velocity, as the paper does, in place of the circuit's prediction
+    #[arg(long)]
+    paper: bool,
     /// Results of animals that have the perturbation, to check the prediction against
     #[arg(long, value_name = "DIR", num_args = 1..)]
     observed: Vec<PathBuf>,
@@ -55,8 +67,8 @@ pub struct Perturb {
     /// Leave out arrows and fate shifts
     #[arg(long)]
     no_arrows: bool,
-    /// The terminal cell types of the fate shifts, as for `trajectory`
-    #[arg(long, value_name = "TYPES", conflicts_with = "no_arrows")]
+    /// The terminal cell types, which are the lineages, as for `trajectory`
+    #[arg(long, value_name = "TYPES")]
     terminal: Option<String>,
     /// Do one slice of the screen, such as 2/8, for `dynavelo merge`
     #[arg(long, value_name = "NUMBER/COUNT", conflicts_with = "per_cell")]
@@ -125,6 +137,9 @@ impl Perturb {
             pairs: self.pairs,
             only,
             group: self.group,
+            from: self.from,
+            prior: self.prior,
+            paper: self.paper,
             samples: self.samples,
             seed: self.seed,
             per_cell: self.per_cell,
@@ -133,7 +148,8 @@ impl Perturb {
             shard: self.shard,
         };
         let opening = self.opening.into();
-        let analysis = session.open(&self.result, &opening)?;
+        let informants = session.open_all(&self.informed_by, &opening)?;
+        let analysis = session.open(&self.result, &opening)?.informed_by(informants);
         let observed = session.open_all(&self.observed, &opening)?;
         dynavelo::perturb(&analysis, &observed, &settings, &self.output.into(), session.monitor)
     }

@@ -65,6 +65,9 @@ pub struct Prepare {
     /// Genes to keep in any case: A,B,C or a file of names
     #[arg(long, value_name = "GENES", help_heading = "Genes")]
     keep: Option<String>,
+    /// Your own TFs, in place of the built-in list: a file of names, or A,B,C
+    #[arg(long, value_name = "FILE", help_heading = "Genes")]
+    tfs: Option<String>,
     /// Keep every gene
     #[arg(long, help_heading = "Genes")]
     all_genes: bool,
@@ -90,6 +93,9 @@ pub struct Prepare {
     /// A table of each peak's GC content, in place of the genome
     #[arg(long, value_name = "FILE", help_heading = "Motifs")]
     peak_gc: Option<PathBuf>,
+    /// Where genes start, to link them to peaks: a GTF or Cell Ranger's features.tsv [default: from the RNA file]
+    #[arg(long, value_name = "FILE", help_heading = "Motifs")]
+    gtf: Option<PathBuf>,
     /// A table with columns motif and gene, for names that are not understood
     #[arg(long, value_name = "FILE", help_heading = "Motifs")]
     motif_genes: Option<PathBuf>,
@@ -136,6 +142,7 @@ impl Prepare {
             neighbours: self.neighbours,
             variable_genes: self.variable_genes,
             keep: self.keep,
+            tfs: self.tfs,
             all_genes: self.all_genes,
             min_tf_cells: self.min_tf_cells,
             velocity_model,
@@ -143,6 +150,7 @@ impl Prepare {
             motif_profiles: self.motif_profiles,
             matches: self.matches,
             peak_gc: self.peak_gc,
+            gtf: self.gtf,
             motif_genes: self.motif_genes,
             smooth_motifs: self.smooth_motifs,
         };

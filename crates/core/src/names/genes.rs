@@ -58,6 +58,24 @@ impl Genes {
         unique.collect()
     }
 
+    /// Whether each gene is among `names`, by symbol in any letter case or by id. Some gene must be.
+    pub fn marks(&self, names: &[String]) -> Result<Vec<bool>, DataError> {
+        let listed: HashSet<String> =
+            names.iter().map(|name| without_version(name).to_lowercase()).collect();
+        let is_listed = |name: &String| listed.contains(&without_version(name).to_lowercase());
+        let has_id = |gene: usize| self.ids.as_ref().is_some_and(|ids| is_listed(&ids[gene]));
+        let marks: Vec<bool> = (0..self.names.len())
+            .map(|gene| is_listed(&self.names[gene]) || has_id(gene))
+            .collect();
+        if !marks.contains(&true) {
+            return Err(DataError::NoneListed {
+                listed: Examples::of(names),
+                genes: Examples::of(&self.names),
+            });
+        }
+        Ok(marks)
+    }
+
     /// The gene that a user means: by its id, its symbol, or its symbol in another letter case.
     pub fn find(&self, name: &str) -> Result<usize, DataError> {
         let all = |names: &[String], same: &dyn Fn(&str) -> bool| -> Vec<usize> {

@@ -34,6 +34,8 @@ table! {
         /// With the method `knockout`, minus the mean change in the target's velocity (equations 19
         /// and 20), so that activation is positive.
         pub knockout: Optional,
+        /// With the method `circuit`, the probability that the edge exists.
+        pub probability: Optional,
     }
 }
 

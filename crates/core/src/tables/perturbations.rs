@@ -1,6 +1,6 @@
 //! The tables of perturbations.
 
-use super::schema::table;
+use super::schema::{Optional, table};
 use crate::Kind;
 
 table! {
@@ -16,7 +16,7 @@ table! {
         pub kind: Kind,
         /// The model's mean change in velocity (equations 17 and 18).
         pub delta_velocity: f32,
-        /// Benjamini-Hochberg's, within the perturbation, group and kind. It is 1 where nothing
+        /// The paper's test of that change, adjusted by Benjamini-Hochberg's method within the perturbation, group and kind. It is 1 where nothing
         /// changes.
         pub p_adj: f64,
         /// The one-sample t statistic of that change over cells; empty where nothing changes.
@@ -25,11 +25,12 @@ table! {
         pub p: f64,
         /// The model's mean change in the decoded level.
         pub delta_state: f32,
-        /// The change in level that the regression network predicts, directly and through one
-        /// further TF.
+        /// The predicted change in level, from replaying the edit through the circuit.
         pub network_change: f32,
         /// For a combination, `delta_velocity` less the sum of its parts'.
         pub non_additivity: f32,
+        /// That the level changes that way, by a tenth of its standard deviation or more. From 0.9, the change is called.
+        pub probability: Optional,
     }
 }
 
@@ -40,7 +41,7 @@ table! {
         pub perturbation: &'a str,
         /// The cell type, or `all`.
         pub group: &'a str,
-        /// The group's cells.
+        /// The group's cells that the model was asked about.
         pub cells: usize,
         /// What was edited: `rna`, `motif` or `rna and motif`.
         pub moved: &'a str,
@@ -50,11 +51,41 @@ table! {
         pub motif_effect: f32,
         /// The mean change in latent time.
         pub delta_latent_time: f32,
-        /// The features with `p_adj` below 0.05.
+        /// The features whose change is called, the edited ones aside.
         pub significant: usize,
         /// For a combination, the length of what its parts do not explain, as a share of its
         /// change.
         pub non_additivity: f32,
+        /// The length of `network_change` in the other genes.
+        pub network_effect: Optional,
+        /// The predicted change in the group's share of all cells.
+        pub share_change: Optional,
+        /// The features with `p_adj` below 0.05.
+        pub paper_significant: Optional,
+    }
+}
+
+table! {
+    /// From `perturb`: each perturbation against each lineage.
+    pub struct LineageRow<'a> in "lineages.csv" {
+        /// The genes that were edited, joined by `+`.
+        pub perturbation: &'a str,
+        /// The terminal type.
+        pub lineage: &'a str,
+        /// The predicted share of its cells that it gains, or if negative loses.
+        pub change: f32,
+        /// Within the lineage, from 1 for the most impaired.
+        pub rank: usize,
+        /// The lower end of the change's 90% interval, over the circuits that the data allow.
+        pub lower: f32,
+        /// Its upper end.
+        pub upper: f32,
+        /// `impaired`, `gained`, `blocked` or `none`.
+        pub outcome: &'a str,
+        /// If it is blocked, the cell type that its cells fail to pass.
+        pub stage: &'a str,
+        /// The share of TFs of like abundance whose edit changes the lineage as much, this one included.
+        pub p: f32,
     }
 }
 
@@ -69,7 +100,7 @@ table! {
         pub fate: &'a str,
         /// The group's mean probability of that fate.
         pub before: f32,
-        /// The same under the perturbed velocities.
+        /// The same after the edit. A group's fates sum to less than one if some of its cells stall.
         pub after: f32,
         /// `after` minus `before`.
         pub shift: f32,
@@ -92,5 +123,25 @@ table! {
         pub dv_overlap_of_all: f32,
         /// Of those significant in both, the share with the same sign.
         pub direction_agreement: f32,
+    }
+}
+
+impl<'a> LineageRow<'a> {
+    /// From the fields of a row of its file.
+    pub fn parse(fields: &'a [String]) -> Option<Self> {
+        let [perturbation, lineage, change, rank, lower, upper, outcome, stage, p] = fields else {
+            return None;
+        };
+        Some(Self {
+            perturbation,
+            lineage,
+            change: change.parse().ok()?,
+            rank: rank.parse().ok()?,
+            lower: lower.parse().ok()?,
+            upper: upper.parse().ok()?,
+            outcome,
+            stage,
+            p: p.parse().ok()?,
+        })
     }
 }

@@ -33,19 +33,27 @@ pub fn grn(
         &[EdgeRow::SCHEMA.file, HubRow::SCHEMA.file, WHOLE, CELLS, GRAPH],
     )?;
     let knockouts = std::cell::LazyCell::new(|| ModelKnockouts::new(fitted));
+    let mut scope = scope(settings, features)?;
+    let circuit;
     let score = match settings.method {
+        GrnMethod::Circuit => {
+            scope.prior = None;
+            circuit = analysis.circuit(settings.prior.as_deref(), monitor)?;
+            Score::Circuit(&circuit)
+        }
         GrnMethod::Regression => Score::Regression,
         GrnMethod::Jacobian => Score::Jacobian,
         GrnMethod::Knockout => Score::Knockout(&*knockouts),
     };
-    let chosen =
-        NetworkSettings { scope: scope(settings, features)?, score, most_edges: MOST_ROWS };
+    let mut chosen =
+        NetworkSettings { scope, most_edges: MOST_ROWS, ..NetworkSettings::new(score) };
+    chosen.credible_only &= settings.targets.is_none();
     let inference = Inference::new(fitted, &chosen, monitor)?;
-    let is_cut = inference.edges_kept() < inference.edges();
+    let is_cut = inference.is_cut();
     let matrices = usize::from(is_cut) * 2 * inference.groups()
         + usize::from(settings.per_cell) * fitted.data().cells();
     outlet.check_room(bytes_of(
-        inference.groups() * inference.edges_kept(),
+        usize::from(!chosen.credible_only) * inference.groups() * inference.edges_kept(),
         matrices * inference.edges(),
     ))?;
 
@@ -97,7 +105,7 @@ pub fn grn_changes(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     let for_one_network = [
-        ("method", settings.method != GrnMethod::Regression),
+        ("method", matches!(settings.method, GrnMethod::Jacobian | GrnMethod::Knockout)),
         ("graphml", settings.graphml),
         ("per_cell", settings.per_cell),
     ];
@@ -116,7 +124,7 @@ fn scope(settings: &GrnSettings, features: &Features) -> Result<Scope, IoError> 
     let prior = settings.prior.as_ref().map(|path| read_edges(&path.to_string_lossy(), features));
     Ok(Scope {
         regulators: read_selection(&settings.regulators)?,
-        targets: read_selection(&settings.targets)?,
+        targets: read_selection(settings.targets.as_deref().unwrap_or("all"))?,
         windows: settings.windows,
         path: settings.path.clone(),
         prior: prior.transpose()?,

@@ -7,14 +7,14 @@ use dynavelo_core::Kind;
 use dynavelo_core::derivatives::{Linear, Response};
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::random::Seed;
-use dynavelo_io::{Outlet, Output, read_selection, sha256_of};
-use dynavelo_perturb::{Draws, Experiment, Observed, ScreenSettings, Shard};
+use dynavelo_io::{Outlet, Output, read_selection, sha256, sha256_of};
+use dynavelo_perturb::{Draws, Experiment, Observed, Replay, ScreenSettings, Shard};
 use dynavelo_vectorfield::Variant;
 
 pub(crate) use self::files::CELLS;
 use self::files::{FILES, LAYERS, RECORD, ScreenRecord};
 pub use self::merge::merge;
-use self::outcomes::OutcomeFiles;
+use self::outcomes::{OutcomeFiles, RowChoice};
 use super::limits::{MOST_ROWS, bytes_of};
 use crate::analysis::animals;
 use crate::record::MODEL;
@@ -45,11 +45,17 @@ pub fn perturb(
         levels: settings.levels()?,
         only: settings.only,
         group: settings.group.clone(),
+        from: settings.from.clone(),
+        paper: settings.paper,
         draws: Draws { samples: settings.samples, seed: Seed(settings.seed) },
         shard: settings.shard.unwrap_or(Shard::WHOLE),
     };
     let response = response(analysis, settings.response)?;
-    let experiment = Experiment::new(fitted, &screen)?.with_response(response.as_deref());
+    screen.describe(fitted.features(), monitor)?;
+    let fates = analysis.fates(settings.terminal.as_deref(), monitor)?;
+    let circuit = analysis.circuit(settings.prior.as_deref(), monitor)?;
+    let replay = Replay::new(&circuit, &fates)?;
+    let experiment = Experiment::new(&replay, &screen)?.with_response(response.as_deref());
     let perturbations = experiment.perturbations();
 
     let features = fitted.features().count();
@@ -66,15 +72,17 @@ pub fn perturb(
     }
     let observed =
         (!observed.is_empty()).then(|| Observed::new(fitted, &animals(observed), monitor));
+    let rows = RowChoice { most: most_rows, paper: settings.paper };
     let mut files =
-        OutcomeFiles::new(&mut outlet, fitted, perturbations, most_rows, observed.transpose()?)?;
+        OutcomeFiles::new(&mut outlet, fitted, perturbations, rows, observed.transpose()?)?;
     experiment.stream(monitor, |outcome| Ok::<_, Error>(files.add(&outcome)?))?;
-    files.finish(monitor)?;
+    let lineages = files.finish(monitor)?;
+    outlet.write_table(lineages.rows(&fates))?;
 
     let record = ScreenRecord {
         version: env!("CARGO_PKG_VERSION").into(),
         model: sha256_of(&analysis.location.read(MODEL)?),
-        inputs: analysis.run.inputs.clone(),
+        inputs: analysis.all_inputs(),
         genes: settings.genes.clone(),
         pairs: settings.pairs,
         perturbations: experiment.total(),
@@ -82,6 +90,11 @@ pub fn perturb(
         response: format!("{:?}", settings.response),
         only: settings.only,
         group: screen.group,
+        from: screen.from,
+        paper: settings.paper,
+        prior: settings.prior.as_deref().map(sha256).transpose()?,
+        tfs: fitted.features().tfs().len(),
+        lineages: fates.names().map(String::from).collect(),
         samples: settings.samples,
         seed: settings.seed,
         groups: fitted.groups().names().into(),

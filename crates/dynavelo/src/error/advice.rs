@@ -12,7 +12,7 @@ impl Error {
     pub fn advice(&self) -> Option<Advice> {
         let sentence = match self {
             Self::Io(IoError::Exists { .. }) => "To replace it, give {force}",
-            Self::NotExpression(_) => {
+            Self::Io(IoError::NotExpression { .. }) => {
                 "Name a layer that has such values with {layer}, or make them from counts with prepare"
             }
             Self::NoGuide(_) => {

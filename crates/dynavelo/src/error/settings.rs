@@ -21,7 +21,7 @@ pub enum SettingsError {
         "Dynamo's field takes RNA alone, and none of the options for batches, ensembles or training; leave out {given}"
     )]
     NotForDynamo { given: &'static str },
-    #[error("two networks are compared by the default method, in a table alone; leave out {given}")]
+    #[error("two networks are compared by regression, in a table alone; leave out {given}")]
     NotForChanges { given: &'static str },
     #[error(
         "there is no layer of results {name:?}; the layers are x, vx, y or vy, then _pred_mean, _pred_std or _pred_spread, such as vx_pred_mean; or none"

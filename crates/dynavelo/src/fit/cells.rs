@@ -31,7 +31,8 @@ impl GuidedCells {
         scratch: &Path,
         monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
-        let opened = inputs.open(settings.method == FitMethod::Dynavelo, scratch, monitor)?;
+        monitor.stage("Reading")?;
+        let opened = inputs.open(settings.method == FitMethod::Dynavelo, scratch)?;
         let mut layer = settings.layer.clone();
         let label = settings.label.as_deref();
         let lacks_guide = guidance.is_default() && !opened.rna.has("layers/velocity");

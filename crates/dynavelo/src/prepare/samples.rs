@@ -61,7 +61,10 @@ impl Samples {
         }
         self.check_names()?;
         let has_peaks = self.files.iter().any(|files| files.peaks.is_some());
-        let wants_peaks = has_peaks || settings.genome.is_some() || settings.peak_gc.is_some();
+        let wants_peaks = has_peaks
+            || settings.genome.is_some()
+            || settings.peak_gc.is_some()
+            || settings.gtf.is_some();
         let problem = if with > 0 && (wants_peaks || settings.scores_peaks()) {
             SettingsError::ScoresAndPeaks
         } else if wants_peaks && !settings.scores_peaks() {

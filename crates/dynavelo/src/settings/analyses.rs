@@ -20,14 +20,19 @@ pub struct Opening {
     pub label: Option<String>,
     /// Takes the solver steps of the best estimates for edits and derivatives too, which is slower.
     pub precise: bool,
+    /// The TFs, as names or a file of them, in place of the built-in list. A gene with a motif is one anyway.
+    #[serde(deserialize_with = "lenient")]
+    pub tfs: Option<String>,
 }
 
 /// What a network's edges are ranked by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GrnMethod {
-    /// A regression of where the model says each feature is going.
+    /// The regulatory circuit.
     #[default]
+    Circuit,
+    /// A regression of where the model says each feature is going.
     Regression,
     /// The Jacobian, scaled by the regulator's spread and the target's speed.
     Jacobian,
@@ -42,9 +47,9 @@ pub struct GrnSettings {
     /// Genes, of which a TF brings its motifs. Default `all`.
     #[serde(deserialize_with = "lenient")]
     pub regulators: String,
-    /// Likewise.
+    /// Likewise, for every edge into them. Default: the circuit's credible edges, or with another method all.
     #[serde(deserialize_with = "lenient")]
-    pub targets: String,
+    pub targets: Option<String>,
     /// The ranking.
     pub method: GrnMethod,
     /// Groups by this many windows of latent time, in place of cell types.
@@ -52,7 +57,7 @@ pub struct GrnSettings {
     /// Only the cells of these types, written `A > B > C`.
     #[serde(deserialize_with = "lenient")]
     pub path: Option<String>,
-    /// A table of the only edges to keep.
+    /// A table of candidate edges. The circuit weighs them; other methods keep only those.
     pub prior: Option<PathBuf>,
     /// Writes GraphML too.
     pub graphml: bool,
@@ -64,7 +69,7 @@ impl Default for GrnSettings {
     fn default() -> Self {
         Self {
             regulators: "all".into(),
-            targets: "all".into(),
+            targets: None,
             method: GrnMethod::default(),
             windows: None,
             path: None,
@@ -127,6 +132,13 @@ pub struct PerturbSettings {
     /// The only cell type to edit.
     #[serde(deserialize_with = "lenient")]
     pub group: Option<String>,
+    /// The cell type at which the edit starts. It holds in the types after that too.
+    #[serde(deserialize_with = "lenient")]
+    pub from: Option<String>,
+    /// A table of candidate edges for the circuit.
+    pub prior: Option<PathBuf>,
+    /// Takes arrows, fate shifts and the largest effects from the model's change in velocity, as the paper does.
+    pub paper: bool,
     /// Posterior samples per cell; zero, the default, for the best estimates.
     pub samples: usize,
     /// Fixes those samples.
@@ -135,7 +147,7 @@ pub struct PerturbSettings {
     pub per_cell: bool,
     /// Leaves out the arrows and fate shifts that up to 20 perturbations get.
     pub no_arrows: bool,
-    /// The terminal cell types of the fate shifts, as for a trajectory.
+    /// The terminal cell types, which are the lineages, as for a trajectory.
     #[serde(deserialize_with = "lenient")]
     pub terminal: Option<String>,
     /// The slice of the screen to do, if not all.
@@ -219,6 +231,10 @@ pub struct ReportSettings {
 impl PerturbSettings {
     /// One for all genes, or one for each.
     pub fn levels(&self) -> Result<Vec<Level>, SettingsError> {
+        SettingsError::at_most_one([
+            ("group", self.group.is_some()),
+            ("from", self.from.is_some()),
+        ])?;
         if self.set.is_empty() && self.z_score {
             return Err(SettingsError::Incomplete { given: "z_score", missing: "set" });
         } else if self.set.is_empty() {

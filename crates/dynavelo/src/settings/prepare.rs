@@ -1,11 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use dynavelo_io::preparation::ReferenceFiles;
-use dynavelo_io::{IoError, read_names};
+use dynavelo_io::{IoError, read_list};
 use dynavelo_prep::{PrepSettings, Thresholds, VelocityModel};
 use serde::{Deserialize, Serialize};
 
-use super::lenient::{lenient, split_at_commas};
+use super::lenient::lenient;
 
 /// For [`prepare`](crate::prepare()). The defaults are the paper's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,9 @@ pub struct PrepareSettings {
     /// Genes to keep in any case: names with commas between them, or a file of names.
     #[serde(deserialize_with = "lenient")]
     pub keep: Option<String>,
+    /// The TFs, likewise, in place of the built-in list.
+    #[serde(deserialize_with = "lenient")]
+    pub tfs: Option<String>,
     /// Keeps every gene.
     pub all_genes: bool,
     /// A TF counts as expressed in this many cells. Default: 500, or a tenth of the cells if less.
@@ -49,6 +52,8 @@ pub struct PrepareSettings {
     pub matches: Option<PathBuf>,
     /// A table of each peak's GC content, in place of the genome.
     pub peak_gc: Option<PathBuf>,
+    /// A GTF file or Cell Ranger's features file, to link peaks to genes. Default: any places that the RNA file gives.
+    pub gtf: Option<PathBuf>,
     /// A table with the columns `motif` and `gene`.
     pub motif_genes: Option<PathBuf>,
     /// Cells to smooth scores over. Default: 15 for scores computed from peaks, none for given ones.
@@ -71,6 +76,7 @@ impl Default for PrepareSettings {
             neighbours: usual.neighbours,
             variable_genes: usual.variable_genes,
             keep: None,
+            tfs: None,
             all_genes: false,
             min_tf_cells: None,
             velocity_model: VelocityModel::default(),
@@ -78,6 +84,7 @@ impl Default for PrepareSettings {
             motif_profiles: None,
             matches: None,
             peak_gc: None,
+            gtf: None,
             motif_genes: None,
             smooth_motifs: None,
         }
@@ -88,12 +95,6 @@ impl PrepareSettings {
     /// As the library takes them.
     pub(crate) fn resolved(&self) -> Result<PrepSettings, IoError> {
         let Self { min_genes, min_counts, max_counts, max_mito, .. } = *self;
-        let keep_genes = match &self.keep {
-            Some(file) if Path::new(file).is_file() || file.contains(['/', '\\']) => {
-                read_names(file.as_ref())?
-            }
-            names => split_at_commas(names.as_slice()),
-        };
         Ok(PrepSettings {
             quality: (!self.no_qc).then_some(Thresholds {
                 min_genes,
@@ -103,7 +104,8 @@ impl PrepareSettings {
             }),
             target_sum: self.target_sum,
             variable_genes: self.variable_genes,
-            keep_genes,
+            keep_genes: self.keep.as_deref().map(read_list).transpose()?.unwrap_or_default(),
+            tfs: self.tfs.as_deref().map(read_list).transpose()?,
             all_genes: self.all_genes,
             min_tf_cells: self.min_tf_cells,
             neighbours: self.neighbours,
@@ -123,6 +125,7 @@ impl PrepareSettings {
             profiles: self.motif_profiles.as_deref(),
             genome: self.genome.as_deref(),
             peak_gc: self.peak_gc.as_deref(),
+            gtf: self.gtf.as_deref(),
             genes: self.motif_genes.as_deref(),
         }
     }

@@ -15,6 +15,8 @@ pub struct Features {
     pub ids: Vec<String>,
     pub names: Vec<String>,
     pub types: Vec<String>,
+    /// Where each starts, as `chr1:100-101`. Only multiome runs have these.
+    pub intervals: Vec<String>,
 }
 
 /// The group that holds the matrix: `matrix`, or before version 3 the genome's name.
@@ -34,10 +36,14 @@ pub fn read(file: &Hdf5, group: &str, role: Role) -> Result<Contents, IoError> {
             ids: strings("features/id")?,
             names: strings("features/name")?,
             types: strings("features/feature_type")?,
+            intervals: strings("features/interval").unwrap_or_default(),
         },
-        false => {
-            Features { ids: strings("genes")?, names: strings("gene_names")?, types: Vec::new() }
-        }
+        false => Features {
+            ids: strings("genes")?,
+            names: strings("gene_names")?,
+            types: Vec::new(),
+            intervals: Vec::new(),
+        },
     };
     let cells = strings("barcodes")?;
     let counts = compressed(file, group, [cells.len(), features.ids.len()])?;
@@ -74,11 +80,20 @@ impl Features {
             if kept.len() == matrix.shape()[1] { matrix } else { matrix.select_columns(&kept) }
                 .into()
         };
+        let mut annotations =
+            vec![(Axis::Features, "gene_ids".into(), Column::Text(pick(&self.ids)))];
+        if self.intervals.len() == self.ids.len() {
+            annotations.push((
+                Axis::Features,
+                "interval".into(),
+                Column::Text(pick(&self.intervals)),
+            ));
+        }
         Ok(Contents {
             matrix: NamedMatrix::new(cells, pick(&self.names), columns(counts))
                 .map_err(IoError::in_file(path))?,
             layers: layers.into_iter().map(|(name, layer)| (name, columns(layer))).collect(),
-            columns: vec![(Axis::Features, "gene_ids".into(), Column::Text(pick(&self.ids)))],
+            columns: annotations,
         })
     }
 }

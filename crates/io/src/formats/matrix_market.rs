@@ -70,10 +70,15 @@ pub fn read(path: &Path, role: Role) -> Result<Contents, IoError> {
             *row = vec![format!("{}:{}", row[0], row[1..row.len().min(3)].join("-"))]
         });
     }
+    let interval = |row: &Vec<String>| match row.as_slice() {
+        [_, _, _, chromosome, start, end] => Some(format!("{chromosome}:{start}-{end}")),
+        _ => None,
+    };
     let features = Features {
         ids: rows.iter().map(|row| row[0].clone()).collect(),
         names: rows.iter().map(|row| row.get(1).unwrap_or(&row[0]).clone()).collect(),
         types: rows.iter().map_while(|row| row.get(2).cloned()).collect(),
+        intervals: rows.iter().map(interval).collect::<Option<_>>().unwrap_or_default(),
     };
     let shape = [cells.len(), rows.len()];
     // STARsolo writes these two.

@@ -62,6 +62,11 @@ impl<'a> OpenFiles<'a> {
         Ok(SampleInput { name: self.files.name.clone(), ..self.sources().read(keep_genes)? })
     }
 
+    /// The counts or the expression.
+    pub fn rna(&self) -> &AnnData {
+        &self.rna
+    }
+
     /// The motif scores or peaks.
     pub fn accessibility(&self) -> Option<&AnnData> {
         self.accessibility.as_ref()

@@ -1,11 +1,13 @@
 //! From open files to what `prep` takes.
 
-use dynavelo_core::present;
+use dynavelo_core::{NamedEdge, present};
 use dynavelo_prep::{Accessibility, SampleInput, Splicing, SplicingInput};
 
 use crate::{AnnData, Axis, Column, IoError, Role};
 
 pub(super) const FORMS: [&str; 2] = ["spliced", "unspliced"];
+/// The column of each gene's candidate regulators, with commas between them.
+pub(super) const CANDIDATES: &str = "candidate_regulators";
 
 /// One sample's files.
 #[derive(Clone, Copy)]
@@ -40,10 +42,10 @@ impl<'a> OpenSample<'a> {
                 origin: origin(file),
                 cells: file.names(Axis::Cells).into(),
                 genes: file.genes(),
-                counts: splicing(file)?,
+                counts: read_splicing(file)?,
             }),
             None if guided.is_none() && has_splicing(rna) => {
-                Some(SplicingInput::Layers(splicing(rna)?))
+                Some(SplicingInput::Layers(read_splicing(rna)?))
             }
             None => None,
         };
@@ -77,11 +79,24 @@ impl<'a> OpenSample<'a> {
     }
 }
 
+/// The edges that a prepared RNA file's peaks suggest; none if it had no peaks.
+pub fn candidate_edges(rna: &AnnData) -> Vec<NamedEdge> {
+    let Ok(column) = rna.column(Axis::Features, CANDIDATES) else { return Vec::new() };
+    let mut edges = Vec::new();
+    for (target, regulators) in rna.genes().names.iter().zip(column.to_text()) {
+        let edge =
+            |regulator: &str| NamedEdge { regulator: regulator.into(), target: target.clone() };
+        edges.extend(regulators.split(',').filter(|name| !name.is_empty()).map(edge));
+    }
+    edges
+}
+
 fn origin(file: &AnnData) -> String {
     file.path().display().to_string()
 }
 
-fn splicing(file: &AnnData) -> Result<Splicing, IoError> {
+/// Those two layers.
+pub fn read_splicing(file: &AnnData) -> Result<Splicing, IoError> {
     let read = |form| Ok::<_, IoError>(file.matrix(Some(form))?.into_values().into_sparse());
     Ok(Splicing { spliced: read("spliced")?, unspliced: read("unspliced")? })
 }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use dynavelo_core::Region;
-use dynavelo_prep::{MotifList, MotifReference, PeakGc, Sites};
+use dynavelo_prep::{GeneStarts, MotifList, MotifReference, PeakGc, Sites};
 
 use crate::{
-    AnnData, Axis, Column, IoError, Role, Source, Table, read_matrix, read_profiles, read_regions,
+    AnnData, Axis, Column, IoError, Role, Source, Table, read_gene_starts, read_matrix,
+    read_profiles, read_regions,
 };
 
 const GC_HEADINGS: [&str; 5] = ["gc", "gc_content", "gc_bias", "bias", "GC.percent"];
@@ -23,6 +24,8 @@ pub struct ReferenceFiles<'a> {
     pub genome: Option<&'a Path>,
     /// A table of GC content. Without it or a genome, that comes from a column of the peaks' file.
     pub peak_gc: Option<&'a Path>,
+    /// Where genes start. Without it, that comes from any column `interval` of the RNA file.
+    pub gtf: Option<&'a Path>,
     /// A table with the columns `motif` and `gene`.
     pub genes: Option<&'a Path>,
 }
@@ -30,11 +33,13 @@ pub struct ReferenceFiles<'a> {
 impl<'a> ReferenceFiles<'a> {
     /// Those that are given.
     pub fn paths(self) -> impl Iterator<Item = &'a Path> {
-        [self.matches, self.profiles, self.genome, self.peak_gc, self.genes].into_iter().flatten()
+        [self.matches, self.profiles, self.genome, self.peak_gc, self.gtf, self.genes]
+            .into_iter()
+            .flatten()
     }
 
-    /// `first` has the first sample's motif scores or peaks.
-    pub fn read(self, first: &AnnData) -> Result<MotifReference, IoError> {
+    /// `first` has the first sample's motif scores or peaks, and `rna` its genes.
+    pub fn read(self, first: &AnnData, rna: &AnnData) -> Result<MotifReference, IoError> {
         let sites = match (self.matches, self.profiles) {
             (Some(matches), _) => Some(read_matches(&matches.into())?),
             (_, Some(profiles)) => Some(Sites::Profiles(read_profiles(profiles)?)),
@@ -49,6 +54,7 @@ impl<'a> ReferenceFiles<'a> {
             sites,
             sequences: self.genome.map(|genome| read_peaks(genome, first)).transpose()?,
             gc,
+            gene_starts: self.gtf.map(read_gene_starts).transpose()?.or_else(|| own_starts(rna)),
             genes: self.genes.map(read_motif_list).transpose()?,
         })
     }
@@ -70,6 +76,15 @@ fn read_peaks(genome: &Path, peaks: &AnnData) -> Result<Vec<Vec<u8>>, IoError> {
     let regions: Vec<Region> =
         peaks.features_for(Role::Peaks).into_iter().map(region).collect::<Result<_, _>>()?;
     read_regions(genome, &regions)
+}
+
+fn own_starts(rna: &AnnData) -> Option<GeneStarts> {
+    let intervals = rna.column(Axis::Features, "interval").ok()?.to_text();
+    let placed =
+        intervals.iter().enumerate().filter_map(|(gene, text)| Some((gene, Region::parse(text)?)));
+    let (genes, regions): (Vec<usize>, _) = placed.unzip();
+    let origin = rna.path().display().to_string();
+    (!genes.is_empty()).then(|| GeneStarts { origin, genes: rna.genes().select(&genes), regions })
 }
 
 fn read_gc(path: &Path) -> Result<PeakGc, IoError> {

@@ -4,7 +4,7 @@ use dynavelo_core::{NamedMatrix, present};
 use dynavelo_graph::Geometry;
 use dynavelo_prep::{GuideVelocity, Kept, Kinetics, VelocityModel};
 
-use super::read::{FORMS, OpenSample};
+use super::read::{CANDIDATES, FORMS, OpenSample};
 use crate::{AnnDataWriter, Axis, Column, IoError, Place};
 
 /// A file that more can be added to.
@@ -53,9 +53,13 @@ impl RnaFile<'_> {
         for (name, flags) in
             [("highly_variable", &self.kept.highly_variable), ("is_tf", &self.kept.is_tf)]
         {
-            if !file.has(&format!("var/{name}")) {
+            if !file.has(&format!("var/{name}")) || (name == "is_tf" && self.kept.has_given_tfs) {
                 file.column(Axis::Features, name, &Column::Flags(flags.clone()))?;
             }
+        }
+        if let Some(candidates) = &self.kept.candidate_regulators {
+            let lists = candidates.iter().map(|regulators| regulators.join(",")).collect();
+            file.column(Axis::Features, CANDIDATES, &Column::Text(lists))?;
         }
         if !file.has("uns/log1p") {
             file.settings("log1p", &serde_json::json!({}))?;

@@ -92,6 +92,16 @@ pub fn read_csv(path: &Path, mut visit: impl FnMut(&[&str]) -> bool) -> Result<(
     read().map_err(IoError::damaged(path))
 }
 
+/// The rows of a small table that this crate wrote, without the header.
+pub fn read_rows(path: &Path) -> Result<Vec<Vec<String>>, IoError> {
+    let mut rows = Vec::new();
+    read_csv(path, |fields| {
+        rows.push(fields.iter().copied().map(String::from).collect());
+        true
+    })?;
+    Ok(rows.into_iter().skip(1).collect())
+}
+
 /// The reverse of [`as_text`].
 fn plain(field: &str) -> &str {
     field.strip_prefix('\'').filter(|rest| as_text(rest) == field).unwrap_or(field)

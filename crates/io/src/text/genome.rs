@@ -22,7 +22,7 @@ use crate::IoError;
 pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoError> {
     let mut wanted = HashMap::<&str, Vec<usize>>::new();
     regions.iter().enumerate().for_each(|(index, region)| {
-        wanted.entry(plain(&region.chromosome)).or_default().push(index)
+        wanted.entry(Region::plain(&region.chromosome)).or_default().push(index)
     });
     let mut sequences = vec![Vec::new(); regions.len()];
     for record in noodles_fasta::io::Reader::new(open(path)?).records() {
@@ -31,8 +31,9 @@ pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoE
         // Spaces at the ends of lines would shift every position.
         let mut sequence = record.sequence().as_ref().to_vec();
         sequence.retain(|base| !base.is_ascii_whitespace());
-        for index in
-            wanted.remove(plain(&String::from_utf8_lossy(record.name()))).unwrap_or_default()
+        for index in wanted
+            .remove(Region::plain(&String::from_utf8_lossy(record.name())))
+            .unwrap_or_default()
         {
             let Region { chromosome, bases } = &regions[index];
             let past_the_end = || IoError::OtherGenome {
@@ -54,12 +55,5 @@ pub fn read_regions(path: &Path, regions: &[Region]) -> Result<Vec<Vec<u8>>, IoE
             reason: format!("it lacks the chromosomes of {missing} peaks, such as {example}"),
         }),
         _ => Ok(sequences),
-    }
-}
-
-fn plain(chromosome: &str) -> &str {
-    match chromosome.trim_prefix("chr") {
-        "M" => "MT",
-        name => name,
     }
 }

@@ -59,6 +59,19 @@ pub fn read_selection(text: &str) -> Result<Selection, IoError> {
     }
 }
 
+/// From names with commas between them, or the name of a file of [names](read_names).
+///
+/// ```
+/// assert_eq!(dynavelo_io::read_list("Pax4, Arx")?, ["Pax4", "Arx"]);
+/// # Ok::<(), dynavelo_io::IoError>(())
+/// ```
+pub fn read_list(text: &str) -> Result<Vec<String>, IoError> {
+    if is_file_name(text) || text.contains(['/', '\\']) {
+        return read_names(text.as_ref());
+    }
+    Ok(text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect())
+}
+
 /// From `A>B,C>D`, or the name of a table of regulators and targets.
 ///
 /// A table without a known header has an edge in its place, if that names one of `features`.

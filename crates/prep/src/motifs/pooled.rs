@@ -6,7 +6,8 @@ use dynavelo_core::random::Seed;
 use dynavelo_core::{Csr, DataError, Matrix, MotifProfile, Region, present};
 use ndarray::Array2;
 
-use super::{MotifReference, Sites};
+use super::reference::{MotifReference, Sites};
+use super::regulators::Peaks;
 use crate::sample::MatchedAccessibility;
 use crate::{PrepError, chromvar, gc_share, lsi, scan};
 
@@ -23,6 +24,8 @@ pub(super) struct Pooled {
 pub(super) struct Scores {
     pub z: Array2<f32>,
     pub from_peaks: Option<PeakScores>,
+    /// If the scores came from peaks.
+    pub peaks: Option<Peaks>,
 }
 
 /// What motif scores that are computed from peaks come with.
@@ -123,7 +126,11 @@ impl Pooled {
 
     /// The given scores of these motifs.
     pub fn given(self, motifs: &[usize]) -> Scores {
-        Scores { z: Matrix::from(self.values.select_columns(motifs)).to_dense(), from_peaks: None }
+        Scores {
+            z: Matrix::from(self.values.select_columns(motifs)).to_dense(),
+            from_peaks: None,
+            peaks: None,
+        }
     }
 
     /// chromVAR's scores of these of the `wanted` motifs.
@@ -154,7 +161,8 @@ impl Pooled {
         };
         let found = chromvar(&self.values, &matches, &gc, seed.named("chromvar"));
         let from_peaks = PeakScores { deviations: found.deviations, lsi: lsi(&self.values) };
-        Ok(Scores { z: found.z, from_peaks: Some(from_peaks) })
+        let peaks = Peaks { names: self.names, fragments: self.values, matches };
+        Ok(Scores { z: found.z, from_peaks: Some(from_peaks), peaks: Some(peaks) })
     }
 
     fn ensure_counts(&mut self, monitor: &dyn Monitor) -> Result<(), PrepError> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use dynavelo_core::names::{Examples, Genes, MotifGenes};
 use dynavelo_core::{MotifProfile, NamedMatrix};
 
-use crate::PrepError;
+use crate::{GeneStarts, PrepError};
 
 /// What turns accessibility into one motif for each TF. The default suits motif scores with usual names.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +16,8 @@ pub struct MotifReference {
     pub sequences: Option<Vec<Vec<u8>>>,
     /// The peaks' GC content, in place of their sequences'.
     pub gc: Option<PeakGc>,
+    /// With these, peaks are linked to genes, and their motifs give each gene's candidate regulators.
+    pub gene_starts: Option<GeneStarts>,
     /// The motifs' genes, where their names do not tell.
     pub genes: Option<MotifList>,
 }

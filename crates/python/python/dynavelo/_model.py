@@ -19,14 +19,15 @@ from ._lent import Lent
 
 Stored: TypeAlias = Path | dict[str, bytes | Lent]
 Response: TypeAlias = Literal["model", "j-delta-x", "j-x-prime", "j-jv", "f-x-prime", "difference", "knockout-field"]
-OPENING = ("label", "precise")
+OPENING = ("label", "precise", "tfs")
 
 
 class Model:
     """A model with its cells, in memory or in a result folder.
 
-    In every analysis, `label` names a column of cell types in place of the fit's, and `precise` takes finer solver
-    steps for edits and derivatives. Where one takes other models, result folders will do too.
+    In every analysis, `label` names a column of cell types in place of the fit's, `tfs` replaces the built-in list
+    of TFs, and `precise` takes finer solver steps for edits and derivatives. Where one takes other models, result
+    folders will do too.
     """
 
     def __init__(self, result: FileName | dict[str, File]) -> None:
@@ -108,16 +109,18 @@ class Model:
         self,
         *,
         regulators: Genes = "all",
-        targets: Genes = "all",
-        method: Literal["regression", "jacobian", "knockout"] = "regression",
+        targets: Genes | None = None,
+        method: Literal["circuit", "regression", "jacobian", "knockout"] = "circuit",
         windows: int | None = None,
         path: Names | None = None,
         prior: FileName | None = None,
+        informed_by: Others = (),
         versus: Model | FileName | None = None,
         graphml: bool = False,
         per_cell: bool = False,
         label: str | None = None,
         precise: bool = False,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
@@ -126,18 +129,19 @@ class Model:
         """The network of each cell type, as `dynavelo grn` writes it.
 
         Args:
-            regulators, targets: The genes; a TF brings its motifs.
+            regulators, targets: The genes; a TF brings its motifs. Without targets, a circuit gives its credible edges.
             method: What the score is made from.
             windows: Groups cells into this many windows of latent time, in place of cell types.
             path: Only the cells of these types, such as "A > B > C".
-            prior: A table of the only edges to keep.
+            prior: A table of candidate edges. The circuit weighs them; other methods keep only those.
+            informed_by: Other samples of the tissue, mutants too, to fit the circuit to as well.
             versus: Returns the edges that are gained, lost or reversed in this other model.
             graphml, per_cell: Write the strongest edges for Cytoscape, or each cell's Jacobians, beside `out`.
         """
-        settings = settings_of(locals(), "versus", *OPENING)
+        settings = settings_of(locals(), "versus", "informed_by", *OPENING)
         call = Call(out, force, threads, quiet)
         other = None if versus is None else stored(versus)[0]
-        files = _native.networks(self._stored(), other, settings, opening(label, precise), call)
+        files = _native.networks(self._stored(), stored(informed_by), other, settings, opening(label, precise, tfs), call)
         return table(files, call, "grn.csv" if versus is None else "edge_changes.csv")
 
     def edges(
@@ -147,6 +151,7 @@ class Model:
         path: Names = (),
         label: str | None = None,
         precise: bool = False,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
@@ -160,7 +165,7 @@ class Model:
         """
         settings = settings_of(locals(), *OPENING)
         call = Call(out, force, threads, quiet)
-        return folder(_native.edges(self._stored(), settings, opening(label, precise), call), call)
+        return folder(_native.edges(self._stored(), settings, opening(label, precise, tfs), call), call)
 
     def perturb(
         self,
@@ -175,6 +180,10 @@ class Model:
         pairs: bool = False,
         only: Literal["rna", "motif"] | None = None,
         group: Name | None = None,
+        from_: Name | None = None,
+        prior: FileName | None = None,
+        informed_by: Others = (),
+        paper: bool = False,
         samples: int = 0,
         seed: int = 0,
         per_cell: bool = False,
@@ -183,12 +192,13 @@ class Model:
         shard: str | None = None,
         label: str | None = None,
         precise: bool = False,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
         quiet: bool = False,
     ) -> dict[str, Any]:
-        """The files of `dynavelo perturb` by name: `effects`, `summary`, `cells` and so on.
+        """The files of `dynavelo perturb` by name: `lineages`, `effects`, `summary`, `cells` and so on.
 
         Args:
             genes: Each is a perturbation; "A+B" is both at once.
@@ -200,15 +210,19 @@ class Model:
             pairs: Adds every pair of the genes.
             only: Moves only a TF's RNA, or only its motif.
             group: Edits only the cells of this type.
+            from_: Starts the edit at this cell type. It holds in later types too.
+            prior, informed_by: Candidate edges and further samples for the circuit, as for `networks`.
+            paper: Draws and ranks by the model's change in velocity, in place of the circuit's prediction.
             samples: Posterior samples per cell, fixed by `seed`; 0 uses the posterior means.
             per_cell: Adds every feature's change in every cell to `cells`.
             no_arrows: Leaves out arrows and fate shifts.
-            terminal: The terminal cell types of the fate shifts, as for `trajectories`.
+            terminal: The terminal cell types, which are the lineages, as for `trajectories`.
             shard: One slice of the screen, such as "2/8".
         """
-        settings = settings_of(locals(), "observed", *OPENING)
+        settings = settings_of(locals(), "observed", "informed_by", *OPENING)
         call = Call(out, force, threads, quiet)
-        return folder(_native.perturb(self._stored(), stored(observed), settings, opening(label, precise), call), call)
+        how = opening(label, precise, tfs)
+        return folder(_native.perturb(self._stored(), stored(informed_by), stored(observed), settings, how, call), call)
 
     def trajectories(
         self,
@@ -228,6 +242,7 @@ class Model:
         versus: Model | FileName | None = None,
         label: str | None = None,
         precise: bool = False,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
@@ -249,7 +264,7 @@ class Model:
         settings = settings_of(locals(), "versus", *OPENING)
         call = Call(out, force, threads, quiet)
         other = None if versus is None else stored(versus)[0]
-        return folder(_native.trajectories(self._stored(), other, settings, opening(label, precise), call), call)
+        return folder(_native.trajectories(self._stored(), other, settings, opening(label, precise, tfs), call), call)
 
     def least_action(
         self,
@@ -257,6 +272,7 @@ class Model:
         end: Name,
         *,
         label: str | None = None,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
@@ -267,7 +283,7 @@ class Model:
         Returns the TFs by how far they move along it, and its points.
         """
         call = Call(out, force, threads, quiet)
-        files = _native.least_action(self._stored(), str(start), str(end), opening(label, False), call)
+        files = _native.least_action(self._stored(), str(start), str(end), opening(label, False, tfs), call)
         if out is None:
             return table(files, call, "path.csv"), _files.value_of(*files["path.points.h5ad"])
         return table(files, call, "path.csv"), ad.read_h5ad(Path(out).with_suffix(".points.h5ad"))
@@ -279,6 +295,7 @@ class Model:
         *,
         label: str | None = None,
         precise: bool = False,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
@@ -286,7 +303,7 @@ class Model:
     ) -> pd.DataFrame:
         """The velocities that differ: those of `other` minus those of this animal and its `replicates`."""
         call = Call(out, force, threads, quiet)
-        files = _native.compare(stored(self) + stored(replicates), stored(other), opening(label, precise), call)
+        files = _native.compare(stored(self) + stored(replicates), stored(other), opening(label, precise, tfs), call)
         return table(files, call, "compare.csv")
 
     def rescue(
@@ -299,6 +316,7 @@ class Model:
         seed: int = 0,
         label: str | None = None,
         precise: bool = False,
+        tfs: Genes | None = None,
         out: FileName | None = None,
         force: bool = False,
         threads: int | None = None,
@@ -315,7 +333,7 @@ class Model:
         call = Call(out, force, threads, quiet)
         mutants = stored(self) + stored(replicates)
         files = _native.rescue(
-            mutants, stored(wild_type), stored(double_mutant), settings, opening(label, precise), call
+            mutants, stored(wild_type), stored(double_mutant), settings, opening(label, precise, tfs), call
         )
         return table(files, call, "rescue.csv")
 
@@ -342,7 +360,7 @@ def stored(models: Others) -> list[Stored]:
     return [result for model in models or () for result in stored(model)]
 
 
-def opening(label: str | None, precise: bool) -> str:
+def opening(label: str | None, precise: bool, tfs: Genes | None) -> str:
     return settings_of(locals())
 
 

@@ -44,6 +44,7 @@ def prepare(
     neighbours: int = 30,
     variable_genes: int = 2000,
     keep: Genes | None = None,
+    tfs: Genes | None = None,
     all_genes: bool = False,
     min_tf_cells: int | None = None,
     velocity_model: Literal["stochastic", "steady-state"] = "stochastic",
@@ -51,6 +52,7 @@ def prepare(
     motif_profiles: FileName | None = None,
     matches: FileName | None = None,
     peak_gc: FileName | None = None,
+    gtf: FileName | None = None,
     motif_genes: FileName | None = None,
     smooth_motifs: int | None = None,
     out: FileName | None = None,
@@ -77,10 +79,12 @@ def prepare(
         neighbours: The size of a neighbourhood, with the cell itself.
         variable_genes: The number of highly variable genes.
         keep, all_genes: Genes to keep in any case, or all.
+        tfs: Your own TFs, in place of the built-in list.
         min_tf_cells: A TF counts as expressed in this many cells.
         velocity_model: The model for the guide velocity.
         genome, motif_profiles: A FASTA file, and the motifs to scan its peaks for.
         matches, peak_gc: In their place, tables of each peak's motifs and GC content.
+        gtf: A GTF file or Cell Ranger's features file, to link peaks to genes.
         motif_genes: A table with columns motif and gene, for names that are not understood.
         smooth_motifs: Cells to smooth scores over.
     """

@@ -17,17 +17,28 @@ pub(super) fn summary(draft: &mut Draft, subject: Subject) -> Shown {
         for (name, arrows) in perturbations.iter().take(MOST_MAPS) {
             let arrows = sample.in_order(arrows);
             let map = Map { arrows: Some(arrows.view()), ..map };
-            draft.figure(map.figure(&format!("Change in RNA velocity: {name}")));
+            draft.figure(map.figure(&format!("Predicted shift of cells: {name}")));
         }
     }
-    Ok(Some(Sheet::whole(subject.rows())?.sorted(|row| -row.number("rna_effect"))))
+    let sheet = Sheet::whole(subject.rows())?;
+    let size = if sheet.header().iter().any(|name| name == "network_effect") {
+        "network_effect"
+    } else {
+        "rna_effect"
+    };
+    Ok(Some(sheet.sorted(|row| -row.number(size))))
+}
+
+pub(super) fn lineages(_: &mut Draft, subject: Subject) -> Shown {
+    let called = Sheet::read(subject.rows(), ["outcome"], |[outcome]| outcome != "none")?;
+    Ok(Some(called.sorted(|row| -row.number("change").abs())))
 }
 
 pub(super) fn effects(_: &mut Draft, subject: Subject) -> Shown {
     let mut sizes = Vec::new();
     // Rising with the rows that are kept, so that a whole screen is never held.
     let mut floor = 0.0;
-    let sheet = Sheet::read(subject.rows(), ["delta_velocity"], |[change]| {
+    let sheet = Sheet::read(subject.rows(), ["network_change"], |[change]| {
         let size = change.parse().map_or(0.0, f32::abs);
         if size > floor {
             sizes.push(size);
@@ -38,7 +49,7 @@ pub(super) fn effects(_: &mut Draft, subject: Subject) -> Shown {
         }
         size > floor
     })?;
-    Ok(Some(sheet.sorted(|row| -row.number("delta_velocity").abs())))
+    Ok(Some(sheet.sorted(|row| -row.number("network_change").abs())))
 }
 
 pub(super) fn fate_shifts(_: &mut Draft, subject: Subject) -> Shown {

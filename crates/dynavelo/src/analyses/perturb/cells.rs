@@ -22,16 +22,14 @@ pub(super) fn write(
     let fitted = analysis.fitted();
     let perturbations = experiment.perturbations();
     let mut file = AnnDataWriter::over_cells(outlet.stage(CELLS), fitted)?;
-    let fates = (!settings.no_arrows)
-        .then(|| analysis.fates(settings.terminal.as_deref(), monitor))
-        .transpose()?;
+    let fates = (!settings.no_arrows).then(|| experiment.replay().fates());
     let pictures = if fates.is_some() { analysis.pictures(0)? } else { Vec::new() };
     for picture in &pictures {
         file.dense(&format!("obsm/X_{}", picture.name), picture.places.view())?;
     }
     let places: Vec<_> = pictures.iter().map(|picture| picture.places.view()).collect();
     let mut fate_table = None;
-    if let Some(fates) = fates.as_ref().filter(|fates| fates.names().len() > 1) {
+    if let Some(fates) = fates.filter(|fates| fates.names().len() > 1) {
         fate_table =
             Some((outlet.table(FateShiftRow::SCHEMA)?, fates.by_group(fates.probabilities())));
     }
@@ -45,13 +43,20 @@ pub(super) fn write(
             layers
                 .push(file.rows(&format!("layers/delta_{what}_{key}"), fitted.features().count())?);
         }
-        let shifts =
-            CellShifts::new(experiment.screen(), perturbation, fates.as_ref(), |cells, change| {
+        let mut shifts = CellShifts::new(
+            experiment.screen(),
+            perturbation,
+            fates.filter(|_| settings.paper),
+            |cells, change| {
                 for (layer, values) in layers.iter().zip([&change.velocities, &change.states]) {
                     layer.write(cells, joined(values).view())?;
                 }
                 Ok::<_, Error>(monitor.check()?)
-            })?;
+            },
+        )?;
+        if fates.is_some() && !settings.paper {
+            shifts = shifts.replayed(experiment.replay());
+        }
         delays.column_mut(index).assign(&ArrayView1::from(&shifts.delays));
         for (picture, arrows) in pictures.iter().zip(shifts.arrows(&places)) {
             file.dense(&format!("obsm/delta_{key}_{}", picture.name), arrows.view())?;

@@ -1,10 +1,13 @@
 use std::path::PathBuf;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::{Location, Outlet, Output, Place, join_csv, stack};
-use dynavelo_perturb::Shard;
+use dynavelo_core::tables::LineageRow;
+use dynavelo_io::{Location, Outlet, Output, Place, join_csv, read_rows, stack};
+use dynavelo_perturb::{Shard, rank_lineages};
 
-use super::files::{AGREEMENT, EFFECTS, FILES, LAYERS, RECORD, SUMMARY, ScreenRecord, WHOLE};
+use super::files::{
+    AGREEMENT, EFFECTS, FILES, LAYERS, LINEAGES, RECORD, SUMMARY, ScreenRecord, WHOLE,
+};
 use crate::results::commit_analysis;
 use crate::{Error, SettingsError};
 
@@ -41,6 +44,15 @@ pub fn merge(folders: &[PathBuf], output: &Output, monitor: &dyn Monitor) -> Res
             Place::Memory(..) => return Err(SettingsError::NeedsFiles { setting: "merge" }.into()),
         }
     }
+    let mut fields = Vec::new();
+    for part in shards.iter().map(|(_, folder)| folder.join(LINEAGES)).filter(|part| part.exists())
+    {
+        fields.extend(read_rows(&part)?);
+    }
+    let rows = fields.iter().map(|fields| LineageRow::parse(fields).ok_or_else(mismatch));
+    let mut rows = rows.collect::<Result<Vec<_>, _>>()?;
+    rank_lineages(&mut rows);
+    outlet.write_table(rows)?;
     outlet.write_json(RECORD, &as_shard(Shard::WHOLE))?;
     commit_analysis(outlet, output, monitor)
 }

@@ -4,19 +4,25 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{AgreementRow, EffectRow, Row, SummaryRow};
 use dynavelo_core::{Features, Fitted};
 use dynavelo_io::{AnnDataWriter, Axis, Column, IoError, Outlet, Place, RowWriter, TableWriter};
-use dynavelo_perturb::{Observed, Outcome, Perturbation};
+use dynavelo_perturb::{LineageTable, Observed, Outcome, Perturbation};
 
 use super::files::{EFFECTS, LAYERS, WHOLE};
 
 pub(super) struct OutcomeFiles<'a> {
     features: &'a Features,
     effects: TableWriter,
-    /// Of each perturbation, in that table.
-    most_rows: usize,
+    rows: RowChoice,
+    lineages: LineageTable,
     summary: TableWriter,
     agreement: Option<(Observed, TableWriter)>,
     /// If the table of effects is cut.
     whole: Option<Whole>,
+}
+
+/// The rows of each perturbation in the table of effects.
+pub(super) struct RowChoice {
+    pub most: usize,
+    pub paper: bool,
 }
 
 /// Every change, with a row for each perturbation in each group.
@@ -31,13 +37,13 @@ impl<'a> OutcomeFiles<'a> {
         outlet: &mut Outlet,
         fitted: &'a Fitted,
         perturbations: &[Perturbation],
-        most_rows: usize,
+        rows: RowChoice,
         observed: Option<Observed>,
     ) -> Result<Self, IoError> {
         let features = fitted.features();
         let groups: Vec<String> =
             fitted.parts_and_all().into_iter().map(|(name, _)| name).collect();
-        let is_cut = most_rows < groups.len() * features.count();
+        let is_cut = rows.most < groups.len() * features.count();
         let whole = is_cut
             .then(|| Whole::new(outlet.stage(WHOLE), features, perturbations, &groups))
             .transpose()?;
@@ -49,7 +55,8 @@ impl<'a> OutcomeFiles<'a> {
         Ok(Self {
             features,
             effects,
-            most_rows,
+            rows,
+            lineages: LineageTable::default(),
             summary: outlet.table(SummaryRow::SCHEMA)?,
             agreement,
             whole,
@@ -57,8 +64,9 @@ impl<'a> OutcomeFiles<'a> {
     }
 
     pub fn add(&mut self, outcome: &Outcome) -> Result<(), IoError> {
-        self.effects.rows(outcome.rows(self.features, self.most_rows))?;
-        self.summary.rows(outcome.summary_rows())?;
+        self.effects.rows(outcome.rows(self.features, self.rows.most, self.rows.paper))?;
+        self.lineages.add(outcome);
+        self.summary.rows(outcome.summary_rows(self.features))?;
         if let Some((observed, table)) = &mut self.agreement {
             table.rows(observed.agreement(outcome))?;
         }
@@ -66,8 +74,9 @@ impl<'a> OutcomeFiles<'a> {
             let arrays = [
                 &outcome.delta_velocity,
                 &outcome.delta_state,
-                &outcome.network_change,
+                &outcome.prediction.changes,
                 &outcome.p_adj(),
+                &outcome.prediction.probabilities,
             ];
             for (layer, values) in layers.iter().zip(arrays) {
                 layer.write_from(*written, values.view())?;
@@ -77,7 +86,7 @@ impl<'a> OutcomeFiles<'a> {
         Ok(())
     }
 
-    pub fn finish(self, monitor: &dyn Monitor) -> Result<(), IoError> {
+    pub fn finish(self, monitor: &dyn Monitor) -> Result<LineageTable, IoError> {
         self.effects.finish()?;
         self.summary.finish()?;
         if let Some((_, table)) = self.agreement {
@@ -88,10 +97,10 @@ impl<'a> OutcomeFiles<'a> {
             file.finish()?;
             monitor.note(format!(
                 "{EFFECTS} has the {} largest changes of each perturbation. All are in {WHOLE}.",
-                self.most_rows
+                self.rows.most
             ));
         }
-        Ok(())
+        Ok(self.lineages)
     }
 }
 

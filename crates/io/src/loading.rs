@@ -4,9 +4,8 @@ use std::path::Path;
 
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::{Annotations, DataError, Kind, Labels, Multiome, NamedMatrix};
-use dynavelo_io::{AnnData, Axis, Input, IoError, Role};
 
-use crate::Error;
+use crate::{AnnData, Axis, Input, IoError, Role};
 
 /// The authors' code reads its labels from this column.
 const USUAL_LABEL: &str = "celltype";
@@ -21,8 +20,10 @@ pub struct Inputs {
 }
 
 /// Open inputs, whose matrices are still to be read.
-pub(crate) struct Opened {
+pub struct Opened {
+    /// The expression.
     pub rna: AnnData,
+    /// Any motif scores.
     pub motifs: Option<AnnData>,
 }
 
@@ -51,18 +52,12 @@ impl Inputs {
         layer: Option<&str>,
         label: Option<&str>,
         monitor: &dyn Monitor,
-    ) -> Result<Loaded, Error> {
-        self.open(true, &std::env::temp_dir(), monitor)?.load(layer, label, monitor)
+    ) -> Result<Loaded, IoError> {
+        self.open(true, &std::env::temp_dir())?.load(layer, label, monitor)
     }
 
     /// Files that are not AnnData pass through one in `scratch`.
-    pub(crate) fn open(
-        &self,
-        look_for_motifs: bool,
-        scratch: &Path,
-        monitor: &dyn Monitor,
-    ) -> Result<Opened, Error> {
-        monitor.stage("Reading")?;
+    pub fn open(&self, look_for_motifs: bool, scratch: &Path) -> Result<Opened, IoError> {
         let rna = self.rna.open(Role::Rna, scratch)?;
         let names_modality = self.rna.source().is_some_and(|source| source.modality.is_some());
         let motifs = match &self.motifs {
@@ -77,12 +72,13 @@ impl Inputs {
 }
 
 impl Opened {
+    /// As [`Inputs::load`].
     pub fn load(
         self,
         layer: Option<&str>,
         label: Option<&str>,
         monitor: &dyn Monitor,
-    ) -> Result<Loaded, Error> {
+    ) -> Result<Loaded, IoError> {
         let expression = self.rna.matrix(layer)?;
         let names = self.rna.names(Axis::Features);
         let genes = self.rna.features_for(Role::Rna).into_iter().map(|gene| names[gene].clone());
@@ -97,7 +93,7 @@ impl Opened {
         genes: Vec<String>,
         label: Option<&str>,
         monitor: &dyn Monitor,
-    ) -> Result<Loaded, Error> {
+    ) -> Result<Loaded, IoError> {
         let column = label.unwrap_or(USUAL_LABEL);
         let labels = match self.rna.labels(column) {
             Err(IoError::Missing { .. }) if label.is_none() => None,
@@ -106,7 +102,7 @@ impl Opened {
         let mut scores = self.motifs.as_ref().map(|file| file.matrix(None)).transpose()?;
         let missing = scores.as_mut().map_or(0, NamedMatrix::zero_missing);
         let mut data = Multiome::new(expression, scores).map_err(|error| self.blame(error))?;
-        data.select_features(&[genes])?;
+        data.select_features(&[genes]).map_err(IoError::Between)?;
         describe(&data, monitor);
         let read = data.cells();
         let data = data.without_empty_cells();
@@ -126,17 +122,19 @@ impl Opened {
     }
 
     /// Adds the file at fault.
-    fn blame(&self, error: DataError) -> Error {
+    fn blame(&self, error: DataError) -> IoError {
         let in_rna = IoError::in_file(self.rna.path());
         match error {
-            DataError::FewSharedCells { .. } | DataError::AmbiguousCell { .. } => error.into(),
+            DataError::FewSharedCells { .. } | DataError::AmbiguousCell { .. } => {
+                IoError::Between(error)
+            }
             DataError::NotFinite { kind: Kind::Motif, .. } | DataError::Empty(Kind::Motif)
                 if let Some(motifs) = &self.motifs =>
             {
-                IoError::in_file(motifs.path())(error).into()
+                IoError::in_file(motifs.path())(error)
             }
-            DataError::NotFinite { .. } => in_rna(error).into(),
-            _ => Error::NotExpression(in_rna(error)),
+            DataError::NotFinite { .. } => in_rna(error),
+            _ => IoError::NotExpression { path: self.rna.path().into(), source: error },
         }
     }
 }
@@ -180,7 +178,7 @@ impl Loaded {
     }
 
     /// The motif that `prepare` chose for each motif feature in use.
-    pub(crate) fn motif_sources(&self) -> Option<Vec<String>> {
+    pub fn motif_sources(&self) -> Option<Vec<String>> {
         let all = self.motif_column("motif")?;
         Some(
             self.data.modalities()[1].columns().iter().map(|column| all[*column].clone()).collect(),
