@@ -9,9 +9,9 @@ use dynavelo::core::monitor::Silent;
 use dynavelo::core::stats::spearman;
 use dynavelo::io::{AnnData, AnnDataWriter, Axis, Column, Contents, Role, Table};
 use dynavelo::model::Model;
-use dynavelo::settings::{FitMethod, FitSettings, Recipe};
+use dynavelo::settings::{FitMethod, FitSettings, Opening, PrepareSettings, Recipe};
 use dynavelo::sim::{SimSettings, Topology};
-use dynavelo::{Analysis, Inputs, Loaded, Output, RunRecord};
+use dynavelo::{Analysis, Inputs, Loaded, Output, RunRecord, SampleFiles};
 use ndarray::Array2;
 
 use crate::Result;
@@ -51,7 +51,7 @@ pub fn shared_data() -> Option<PathBuf> {
 
 impl Case {
     /// RNA alone, with default settings.
-    fn new(name: &str, rna: &Path) -> Self {
+    pub fn new(name: &str, rna: &Path) -> Self {
         Self {
             name: name.into(),
             inputs: Inputs::new(rna),
@@ -193,6 +193,28 @@ impl Workshop {
         Ok(case)
     }
 
+    /// A case's raw counts, after `prepare` with these settings and any peaks.
+    pub fn prepared(
+        &self,
+        case: &Case,
+        peaks: Option<&Path>,
+        settings: &PrepareSettings,
+    ) -> Result<Case> {
+        let name = format!("{}-prepared", case.name);
+        let folder = self.folder.join(&name);
+        let files = SampleFiles {
+            peaks: peaks.map(Into::into),
+            ..SampleFiles::new(case.inputs.rna.clone())
+        };
+        dynavelo::prepare(&files.into(), settings, &replacing(&folder), &Silent)?;
+        let motifs = peaks.map(|_| (&folder.join("motif.h5ad")).into());
+        Ok(Case {
+            name,
+            inputs: Inputs { rna: (&folder.join("rna.h5ad")).into(), motifs },
+            ..case.clone()
+        })
+    }
+
     /// A case's inputs with other velocities.
     pub fn with_guide(
         &self,
@@ -245,12 +267,16 @@ pub fn dynamo(workshop: &Workshop, case: &Case) -> Result<Array2<f32>> {
 
 impl Fit {
     pub fn analysis(&self) -> Result<Analysis> {
-        Ok(Analysis::open(
-            &self.folder,
-            &Default::default(),
-            &Compute::for_default_backend(None)?,
-            &Silent,
-        )?)
+        self.analysis_with(&Opening::default())
+    }
+
+    /// With these genes as its TFs.
+    pub fn analysis_with_tfs(&self, tfs: &[&str]) -> Result<Analysis> {
+        self.analysis_with(&Opening { tfs: Some(tfs.join(",")), ..Default::default() })
+    }
+
+    fn analysis_with(&self, opening: &Opening) -> Result<Analysis> {
+        Ok(Analysis::open(&self.folder, opening, &Compute::for_default_backend(None)?, &Silent)?)
     }
 
     /// Where to write a table or a folder, in place of an earlier one.

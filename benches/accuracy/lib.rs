@@ -4,6 +4,7 @@
 pub mod boosting;
 pub mod cases;
 pub mod edges;
+pub mod predictors;
 pub mod roll_outs;
 pub mod velocities;
 

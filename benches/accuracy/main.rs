@@ -8,8 +8,10 @@ mod dynamics;
 mod fates;
 mod forecasts;
 mod guides;
+mod knockouts;
 mod networks;
 mod perturbations;
+mod phenotypes;
 mod table;
 
 use dynavelo_benches::Result;
@@ -28,6 +30,11 @@ const SECTIONS: &[(&str, Section)] = &[
     ("branches", dynamics::branches),
     ("cycles", dynamics::cycles),
     ("networks", networks::networks),
+    ("priors", networks::priors),
+    ("real-networks", networks::real_networks),
+    ("knockouts", knockouts::knockouts),
+    ("pancreas", phenotypes::pancreas),
+    ("marrow", phenotypes::marrow),
     ("differences", perturbations::differences),
     ("rescue", perturbations::rescue),
     ("forecasts", forecasts::forecasts),
