@@ -8,7 +8,7 @@ use dynavelo_model::backend::Compute;
 use dynavelo_model::core::monitor::Silent;
 use dynavelo_model::core::{Annotations, Fitted, NamedMatrix};
 use dynavelo_model::{Loss, Plan, Training};
-use dynavelo_perturb::grn::{Circuit, Evidence, NetworkSettings, Score, Transcripts, networks};
+use dynavelo_perturb::grn::{self, Circuit, Evidence, NetworkSettings, Score, Transcripts};
 use dynavelo_perturb::{Genotypes, Levels, Replay, rescue, trajectory::Fates};
 use dynavelo_prep::{Accessibility, Sample, SampleInput, Splicing, SplicingInput, prepare};
 use dynavelo_sim::{SimSettings, Topology, simulate};
@@ -47,14 +47,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let loss = Loss::anchored(&data, &anchors, Some(&labels), Default::default())?;
         let model = Training::new(&data, loss, Plan::anchored(data.cells()), &compute)?.run()?;
         let annotations = Annotations { labels: Some(labels), ..Default::default() };
-        fits.push((Fitted::new(model, data, &annotations)?, counts));
+        fits.push((Fitted::new(model, data, &annotations)?, counts.into()));
     }
     let [(wild_type, counts), (mutant, more)] = &fits[..] else { unreachable!("there are two") };
 
-    let mut evidence = Evidence::new(wild_type, Some(counts))?;
-    evidence.add(mutant, Some(more))?;
+    let mut evidence = Evidence::new(wild_type, counts)?;
+    evidence.add(mutant, more)?;
     let circuit = Circuit::new(&evidence, &[], &Silent)?;
-    let found = networks(wild_type, &NetworkSettings::new(Score::Circuit(&circuit)), &Silent)?;
+    let found = grn::networks(wild_type, &NetworkSettings::new(Score::Circuit(&circuit)), &Silent)?;
     for edge in found.last().ok_or("no cells")?.rows(wild_type.features()).take(3) {
         println!("edge {} {} {:.5}", edge.regulator, edge.target, edge.effect);
     }

@@ -1,8 +1,9 @@
 //! The section on simulated knock-outs of every TF.
 
+use dynavelo::core::monitor::Silent;
 use dynavelo::core::stats::{correlation, cosine, mean};
-use dynavelo::core::{Matrix, Moments};
-use dynavelo::perturb::{CALLED, Prediction};
+use dynavelo::core::{Matrix, Moments, Selection};
+use dynavelo::perturb::{CALLED, Experiment, Outcome, PerturbError, Replay, ScreenSettings};
 use dynavelo::settings::Recipe::Anchored;
 use dynavelo::sim::{SimSettings, Topology, simulate};
 use dynavelo_benches::cases::network;
@@ -44,10 +45,15 @@ pub fn knockouts(bench: &Bench) -> Result<()> {
             let analysis = bench.workshop.fit(&case, Anchored, 0)?.analysis()?;
             let wild = WildType::new(&analysis, None)?;
             let truths = phenotypes(&settings, &wild)?;
-            let ours = wild.screen()?;
+            let ours = outcomes(&wild)?;
             accuracy.add(
                 format!("{name}: circuit"),
-                scores(&Vec::from_iter(ours.iter().map(Predicted::from)), &truths),
+                scores(
+                    &Vec::from_iter(
+                        ours.iter().map(|outcome| Predicted::from(&outcome.prediction)),
+                    ),
+                    &truths,
+                ),
             );
             for (method, predicted) in wild.baselines() {
                 if method != "the TF's expression" {
@@ -80,6 +86,19 @@ pub fn knockouts(bench: &Bench) -> Result<()> {
     accuracy.print();
     calibration.print();
     Ok(())
+}
+
+fn outcomes(wild: &WildType) -> Result<Vec<Outcome>> {
+    let replay = Replay::new(&wild.circuit, &wild.fates)?;
+    let mut all = Vec::new();
+    Experiment::new(&replay, &ScreenSettings::knockouts(Selection::Tfs))?.stream(
+        &Silent,
+        |outcome| {
+            all.push(outcome);
+            Ok::<_, PerturbError>(())
+        },
+    )?;
+    Ok(all)
 }
 
 fn phenotypes(settings: &SimSettings, wild: &WildType) -> Result<Vec<Phenotype>> {
@@ -143,12 +162,12 @@ fn scores(predicted: &[Predicted], truths: &[Phenotype]) -> Scores {
 }
 
 /// How many changes are called, and how many of those are true.
-fn calls(wild: &WildType, ours: &[Prediction], truths: &[Phenotype]) -> Scores {
+fn calls(wild: &WildType, ours: &[Outcome], truths: &[Phenotype]) -> Scores {
     let spreads = Moments::of(wild.expression.view()).deviations();
     let shares = wild.shares(&wild.expression, 0);
     let mut genes = Vec::new();
     let mut lineages = Vec::new();
-    for (prediction, truth) in ours.iter().zip(truths) {
+    for (Outcome { prediction, lineage_tests, .. }, truth) in ours.iter().zip(truths) {
         let all = prediction.changes.nrows() - 1;
         for (gene, change) in truth.genes.iter().enumerate().filter(|(gene, _)| *gene != truth.gene)
         {
@@ -158,8 +177,10 @@ fn calls(wild: &WildType, ours: &[Prediction], truths: &[Phenotype]) -> Scores {
                 ));
             }
         }
-        for (lineage, group) in prediction.lineages.iter().zip(wild.fates.terminal_types()) {
-            if lineage.outcome() != "none" {
+        for ((lineage, p), group) in
+            prediction.lineages.iter().zip(lineage_tests).zip(wild.fates.terminal_types())
+        {
+            if lineage.outcome(*p) != "none" {
                 lineages.push(f32::from(
                     truth.types[*group] / shares[*group] * lineage.change.signum() >= TRUE_CHANGE,
                 ));

@@ -6,10 +6,9 @@ use dynavelo::core::dynamics::joined;
 use dynavelo::core::monitor::Silent;
 use dynavelo::core::stats::{chance_below, distinct, mean};
 use dynavelo::core::{Features, NamedEdge};
-use dynavelo::grn::{Circuit, Evidence, Transcripts};
-use dynavelo::io::preparation::{candidate_edges, read_splicing};
+use dynavelo::grn::{Circuit, Evidence};
+use dynavelo::io::preparation::candidate_edges;
 use dynavelo::io::{AnnData, Role};
-use dynavelo::prep::Splicing;
 use dynavelo::settings::Recipe::{Anchored, Paper};
 use dynavelo::settings::{GrnMethod, PrepareSettings};
 use dynavelo::sim::{SimSettings, Topology};
@@ -118,8 +117,7 @@ pub fn priors(bench: &Bench) -> Result<()> {
         let fit = bench.workshop.fit(&case, Anchored, 0)?;
         let analysis = fit.analysis()?;
         let truth = Truth::read(&folder.join("network.csv"), analysis.fitted().features(), 60)?;
-        let Splicing { spliced, unspliced } = read_splicing(analysis.loaded.rna())?;
-        let evidence = Evidence::new(analysis.fitted(), Some(&Transcripts { spliced, unspliced }))?;
+        let evidence = Evidence::new(analysis.fitted(), &analysis.measurements()?)?;
         let linked = candidate_edges(analysis.loaded.rna());
         let others = linked.iter().cycle().skip(linked.len() / 3);
         let wrong = |(own, other): (&NamedEdge, &NamedEdge)| NamedEdge {

@@ -192,7 +192,11 @@ impl<'a> WildType<'a> {
         {
             for _ in 0..ROUNDS {
                 change[gene] = -levels[gene];
-                let next = change.select(Axis(0), self.tfs()).dot(slopes);
+                let next = change
+                    .select(Axis(0), self.tfs())
+                    .insert_axis(Axis(0))
+                    .dot(slopes)
+                    .remove_axis(Axis(0));
                 change.assign(&((next + levels).mapv(|level| level.max(0.0)) - levels));
             }
         }

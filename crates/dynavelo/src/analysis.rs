@@ -10,8 +10,8 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Annotations, Fitted};
 use dynavelo_graph::{COMPONENTS, Embedding, Geometry, NEIGHBOURS, Spacing, scores_of_rows};
-use dynavelo_grn::{Circuit, Evidence, Transcripts};
-use dynavelo_io::preparation::{candidate_edges, has_splicing, read_splicing};
+use dynavelo_grn::{Circuit, Evidence, Measurements, Transcripts};
+use dynavelo_io::preparation::{candidate_edges, has_splicing, read_splicing, read_unsmoothed};
 use dynavelo_io::{Axis, Input, Location, read_edges, read_list};
 use dynavelo_prep::Splicing;
 use dynavelo_trajectory::Fates;
@@ -91,10 +91,10 @@ impl Analysis {
             None => candidate_edges(self.loaded.rna()),
         };
         monitor.stage("Observing cells")?;
-        let mut evidence = Evidence::new(self.fitted(), self.transcripts()?.as_ref())?;
+        let mut evidence = Evidence::new(self.fitted(), &self.measurements()?)?;
         for other in &self.informants {
             monitor.check()?;
-            evidence.add(other.fitted(), other.transcripts()?.as_ref())?;
+            evidence.add(other.fitted(), &other.measurements()?)?;
         }
         Ok(Circuit::new(&evidence, &prior, monitor)?)
     }
@@ -104,10 +104,15 @@ impl Analysis {
         [self].into_iter().chain(&self.informants).flat_map(|own| own.run.inputs.clone()).collect()
     }
 
-    fn transcripts(&self) -> Result<Option<Transcripts>, Error> {
+    /// What its files have for a circuit, besides the model's input.
+    pub fn measurements(&self) -> Result<Measurements, Error> {
         let rna = self.loaded.rna();
         let counts = has_splicing(rna).then(|| read_splicing(rna)).transpose()?;
-        Ok(counts.map(|Splicing { spliced, unspliced }| Transcripts { spliced, unspliced }))
+        Ok(Measurements {
+            transcripts: counts
+                .map(|Splicing { spliced, unspliced }| Transcripts { spliced, unspliced }),
+            unsmoothed_motifs: self.loaded.files.get(1).map(read_unsmoothed).transpose()?.flatten(),
+        })
     }
 
     /// What the analysis crates take.

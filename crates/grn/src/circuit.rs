@@ -2,10 +2,12 @@
 
 mod evidence;
 mod priors;
+mod production;
 mod selection;
 
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::random::{Generator, Seed};
+use dynavelo_core::stats::thinned;
 use dynavelo_core::{Features, Fitted, Kind, NamedEdge};
 use ndarray::{Array2, ArrayView1, Axis};
 use rand::RngExt;
@@ -14,16 +16,18 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use self::evidence::Correlations;
-pub use self::evidence::{Evidence, Transcripts};
+pub use self::evidence::Evidence;
 use self::priors::Priors;
+pub use self::production::{Measurements, Transcripts};
 use self::selection::{Effect, Selector, mean_slopes, probabilities};
 use crate::scope::known_edges;
 use crate::{Block, GrnError};
 
 const DRAWS: usize = 32;
 const TARGETS_AT_ONCE: usize = 64;
-/// The refits in which a prior's weight is learned.
-const PRIOR_ROUNDS: usize = 2;
+/// A prior's weight is learned in this many refits of this many targets.
+const PRIOR_ROUNDS: usize = 4;
+const TARGETS_FOR_PRIOR: usize = 512;
 
 /// Signed edges from TFs and motifs to every feature, each with a probability. docs/grn.md has the method.
 ///
@@ -82,7 +86,7 @@ struct Part {
 impl Circuit {
     /// From one sample's levels and velocities alone.
     pub fn of(fitted: &Fitted, monitor: &dyn Monitor) -> Result<Self, GrnError> {
-        Self::new(&Evidence::new(fitted, None)?, &[], monitor)
+        Self::new(&Evidence::new(fitted, &Measurements::default())?, &[], monitor)
     }
 
     /// `prior` lists candidate edges. The data decide how much it counts.
@@ -113,18 +117,23 @@ impl Circuit {
             priors.direct(targets, &found);
         }
 
-        let mut whole = fit(&selector, &priors, features);
-        if priors.has_listed() {
+        let with_candidates = thinned(&priors.listed_targets(), TARGETS_FOR_PRIOR);
+        if !with_candidates.is_empty() {
             for _ in 0..PRIOR_ROUNDS {
                 monitor.check()?;
-                priors.learn_enrichment(&whole.edges.probabilities);
-                whole = fit(&selector, &priors, features);
+                let of_targets = |targets| {
+                    (targets, probabilities(&selector.effects(targets, &priors.of(targets))))
+                };
+                let found: Vec<_> =
+                    with_candidates.par_chunks(TARGETS_AT_ONCE).map(of_targets).collect();
+                priors.learn_enrichment(&found);
             }
             monitor.note(format!(
                 "The data bear the prior out at {:.1} to 1, so it counts that much.",
                 priors.enrichment
             ));
         }
+        let whole = fit(&selector, &priors, features);
         let by_regulator = |links: Vec<(usize, Link)>| {
             let mut wiring = vec![Vec::new(); regulators.len()];
             for (regulator, link) in links {

@@ -26,7 +26,7 @@ mod scope;
 mod tally;
 
 pub use changes::Change;
-pub use circuit::{Circuit, CircuitEdges, Evidence, Link, Transcripts, Wiring};
+pub use circuit::{Circuit, CircuitEdges, Evidence, Link, Measurements, Transcripts, Wiring};
 pub use comparison::{ChangedEdge, GroupChanges, network_changes};
 pub use dynavelo_core as core;
 pub use error::GrnError;

@@ -37,6 +37,6 @@ mod write_rna;
 pub use completion::Completion;
 pub use folder::{RECORD, file_names, write_sample_table};
 pub use open_files::{MOTIF, OpenFiles, RNA};
-pub use read::{OpenSample, candidate_edges, has_splicing, read_splicing};
+pub use read::{OpenSample, candidate_edges, has_splicing, read_splicing, read_unsmoothed};
 pub use reference::ReferenceFiles;
 pub use write_rna::{RnaFile, Started};

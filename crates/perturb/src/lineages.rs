@@ -13,16 +13,20 @@ use crate::{LineageChange, Outcome, Replay};
 
 /// A smaller change is no outcome, however sure.
 const LEAST_CHANGE: f32 = 0.02;
+/// One below this is an outcome only if few TFs of like abundance do as much.
+const LARGE_CHANGE: f32 = 0.2;
+const MOST_P: f32 = 0.1;
 const PEERS: usize = 39;
 
 impl LineageChange {
-    /// `impaired`, `blocked`, `gained` or `none`.
-    pub fn outcome(&self) -> &'static str {
-        let is_lost = self.change <= -LEAST_CHANGE && self.upper < 0.0;
+    /// `impaired`, `blocked`, `gained` or `none`, given its [test](Outcome::lineage_tests).
+    pub fn outcome(&self, p: f32) -> &'static str {
+        let least = if p <= MOST_P { LEAST_CHANGE } else { LARGE_CHANGE };
+        let is_lost = self.change <= -least && self.upper < 0.0;
         match self.stage {
             Some(_) if is_lost => "blocked",
             None if is_lost => "impaired",
-            _ if self.change >= LEAST_CHANGE && self.lower > 0.0 => "gained",
+            _ if self.change >= least && self.lower > 0.0 => "gained",
             _ => "none",
         }
     }
@@ -124,7 +128,7 @@ impl LineageTable {
         let types = fates.fitted().groups().names();
         let row = |entry: &'a Entry| {
             let LineageChange { change, lower, upper, stage } = entry.change;
-            let outcome = entry.change.outcome();
+            let outcome = entry.change.outcome(entry.p);
             LineageRow {
                 perturbation: &entry.perturbation,
                 lineage: &types[fates.terminal_types()[entry.lineage]],

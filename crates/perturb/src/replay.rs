@@ -10,7 +10,7 @@ use dynavelo_grn::Circuit;
 use dynavelo_trajectory::{Fates, Milestones};
 use ndarray::{Array1, Array2, Axis, Zip};
 
-use self::cascade::{Cascade, Hold, Rows};
+use self::cascade::{Cascade, Departures, Hold, Rows};
 use self::census::Census;
 use crate::{PerturbError, Perturbation};
 
@@ -148,7 +148,7 @@ impl<'a> Replay<'a> {
         let mut shifts = Array2::zeros(milestones.places.dim());
         let mut lineages = Array2::zeros((0, mean.lineages.len()));
         for wiring in draws {
-            let departures = self.cascade.run(&holds, wiring);
+            let Departures { all: departures, of_programme } = self.cascade.run(&holds, wiring);
             tally.add(
                 &departures.features,
                 &departures.values.dot(&self.memberships),
@@ -157,15 +157,22 @@ impl<'a> Replay<'a> {
             );
             let own = self.shifts(&departures, &holds);
             let is_moved = own.iter().any(|shift| *shift != 0.0);
-            let count = if is_moved { self.census.count(&own) } else { self.census.nothing() };
+            let programme = self.shifts(&of_programme, &holds);
+            let count =
+                if is_moved { self.census.count(&own, &programme) } else { self.census.nothing() };
             shifts.scaled_add(weight, &own);
+            mean.lineages.scaled_add(weight, &count.lineages);
             mean.types.scaled_add(weight, &count.types);
             mean.stalls.scaled_add(weight, &count.stalls);
             mean.fates.scaled_add(weight, &count.fates);
             lineages.push_row(count.lineages.view()).expect("of one width");
         }
         let lineage = |at: usize| {
-            LineageChange::new(lineages.column(at).to_vec(), mean.stalls.row(at).to_vec())
+            LineageChange::new(
+                mean.lineages[at],
+                lineages.column(at).to_vec(),
+                mean.stalls.row(at).to_vec(),
+            )
         };
         Prediction {
             probabilities: tally.probabilities().reversed_axes(),
@@ -193,8 +200,7 @@ impl<'a> Replay<'a> {
 }
 
 impl LineageChange {
-    fn new(mut draws: Vec<f32>, stalls: Vec<f32>) -> Self {
-        let change = dynavelo_core::stats::mean(draws.iter().copied());
+    fn new(change: f32, mut draws: Vec<f32>, stalls: Vec<f32>) -> Self {
         let [lower, upper] = INTERVAL.map(|percent| percentile(&mut draws, percent));
         let stage = (0..stalls.len()).max_by(|a, b| stalls[*a].total_cmp(&stalls[*b]));
         let is_stalled = change < 0.0 && stalls.iter().sum::<f32>() > -change / 2.0;

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 /// In bases from a gene's start.
 const REACH: usize = 100_000;
-const PROMOTER: usize = 2000;
-/// A further peak must correlate with the gene by this many standard errors.
+const NEAR: usize = 10_000;
+/// A further peak must correlate with the gene by this many standard errors. A repressor's does so negatively.
 const LEAST_Z: f32 = 3.0;
 
 /// Where genes start.
@@ -23,7 +23,7 @@ pub struct GeneStarts {
     pub regions: Vec<Region>,
 }
 
-/// Each gene's peaks: those at its promoter, and those within 100 kb that open as it is expressed.
+/// Each gene's peaks: those within 10 kb of its start, and those within 100 kb that correlate with it.
 ///
 /// `fragments` is cells × peaks and `expression` cells × genes. A peak or gene without a place has no links.
 ///
@@ -33,8 +33,8 @@ pub struct GeneStarts {
 ///
 /// let sparse = |values: Array2<f32>| Matrix::from(values).into_sparse();
 /// let expression = Array2::from_shape_fn((100, 1), |(cell, _)| (cell % 2) as f32);
-/// // The first two peaks open with the gene, and the others against it.
-/// let fragments = Array2::from_shape_fn((100, 4), |(cell, peak)| ((cell + peak / 2) % 2) as f32);
+/// // The first two peaks open with the gene, and the others regardless of it.
+/// let fragments = Array2::from_shape_fn((100, 4), |(cell, peak)| (cell / (1 + peak / 2) % 2) as f32);
 /// let peaks = ["1:50000-50500", "1:500000-500500", "1:900-1400", "1:60000-60500"].map(Region::parse);
 /// let starts = [Region::parse("chr1:1000-1001")];
 /// assert_eq!(dynavelo_prep::link_peaks(&sparse(fragments), &peaks, &sparse(expression), &starts), [[2, 0]]);
@@ -60,9 +60,8 @@ pub fn link_peaks(
         let end = all.partition_point(|peak| peak.middle <= bases.end + REACH);
         let levels = centred(by_gene.row(gene), cells);
         let is_linked = |peak: &&Placed| {
-            let is_promoter =
-                peak.middle + PROMOTER >= bases.start && peak.middle <= bases.end + PROMOTER;
-            is_promoter || z_score(by_peak.row(peak.column), &levels) >= LEAST_Z
+            let is_near = peak.middle + NEAR >= bases.start && peak.middle <= bases.end + NEAR;
+            is_near || z_score(by_peak.row(peak.column), &levels).abs() >= LEAST_Z
         };
         all[first..end.max(first)].iter().filter(is_linked).map(|peak| peak.column).collect()
     };

@@ -24,6 +24,7 @@ use crate::{Analysis, Error, SettingsError};
 
 /// With more perturbations than this, none gets arrows or fates.
 const MOST_MAPPED: usize = 20;
+const ROWS_IF_CUT: usize = 1_000_000;
 
 /// Writes what the model makes of perturbations, and how well that matches any `observed` animals.
 pub fn perturb(
@@ -60,8 +61,9 @@ pub fn perturb(
 
     let features = fitted.features().count();
     let changes = fitted.parts_and_all().len() * features;
-    let most_rows = (MOST_ROWS / experiment.total()).clamp(1, changes);
-    let values = usize::from(most_rows < changes) * LAYERS.len() * changes
+    let is_cut = changes * experiment.total() > MOST_ROWS;
+    let most_rows = if is_cut { (ROWS_IF_CUT / experiment.total()).max(1) } else { changes };
+    let values = usize::from(is_cut) * LAYERS.len() * changes
         + usize::from(settings.per_cell) * 2 * fitted.data().cells() * features;
     outlet.check_room(perturbations.len() as f64 * bytes_of(most_rows, values))?;
 

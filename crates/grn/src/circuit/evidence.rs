@@ -2,33 +2,15 @@
 
 use dynavelo_core::dynamics::DynamicsError;
 use dynavelo_core::parallel::product;
-use dynavelo_core::{Csr, Features, Fitted, Kind, Moments};
+use dynavelo_core::{Features, Fitted, Kind, Moments};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
+use super::production::{Measurements, observe};
 use crate::Observations;
 use crate::regression::predictors;
 
-/// An unspliced count weighs as much as this many spliced ones, as it alone has no lag.
-const UNSPLICED_WEIGHT: f32 = 2.0;
 /// Counting noise is taken to leave at least this share of a TF's variance.
 const LEAST_RELIABILITY: f32 = 0.2;
-
-/// Raw counts, in the rows and columns of a sample's RNA matrix.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Transcripts {
-    /// The spliced ones.
-    pub spliced: Csr,
-    /// The unspliced ones.
-    pub unspliced: Csr,
-}
-
-impl Transcripts {
-    /// Layers of those names may have been centred or scaled.
-    fn are_counts(&self) -> bool {
-        let is_count = |value: &f32| value.is_finite() && *value >= 0.0;
-        [&self.spliced, &self.unspliced].iter().all(|counts| counts.parts().2.iter().all(is_count))
-    }
-}
 
 /// The sums that a [`Circuit`](crate::Circuit) is fitted to.
 ///
@@ -40,8 +22,8 @@ impl Transcripts {
 /// use dynavelo_grn::Evidence;
 ///
 /// let wild_type = example::wild_type();
-/// let mut evidence = Evidence::new(&wild_type, None)?;
-/// evidence.add(&example::mutant(), None)?;
+/// let mut evidence = Evidence::new(&wild_type, &Default::default())?;
+/// evidence.add(&example::mutant(), &Default::default())?;
 /// assert_eq!(evidence.cells(), 600);
 /// # Ok::<(), dynavelo_grn::GrnError>(())
 /// ```
@@ -72,12 +54,9 @@ pub(super) struct Correlations {
 
 impl<'a> Evidence<'a> {
     /// From the sample whose features the circuit is to have.
-    pub fn new(
-        fitted: &'a Fitted,
-        transcripts: Option<&Transcripts>,
-    ) -> Result<Self, DynamicsError> {
+    pub fn new(fitted: &'a Fitted, measurements: &Measurements) -> Result<Self, DynamicsError> {
         let features = fitted.features();
-        let observed = observe(fitted, transcripts)?;
+        let observed = observe(fitted, measurements)?;
         let regulators = predictors(features, &Moments::of(observed.now.view()).deviations());
         let count = regulators.len();
         let mut evidence = Self {
@@ -98,9 +77,9 @@ impl<'a> Evidence<'a> {
     pub fn add(
         &mut self,
         fitted: &Fitted,
-        transcripts: Option<&Transcripts>,
+        measurements: &Measurements,
     ) -> Result<(), DynamicsError> {
-        self.add_observed(fitted, observe(fitted, transcripts)?);
+        self.add_observed(fitted, observe(fitted, measurements)?);
         Ok(())
     }
 
@@ -176,71 +155,6 @@ impl<'a> Evidence<'a> {
             target_units,
         }
     }
-}
-
-/// With each feature's production as `later`.
-fn observe(
-    fitted: &Fitted,
-    transcripts: Option<&Transcripts>,
-) -> Result<Observations, DynamicsError> {
-    let mut observed = Observations::new(fitted, &fitted.data().cells_by_name(), None)?;
-    let Some(Transcripts { spliced, unspliced }) = transcripts.filter(|own| own.are_counts())
-    else {
-        return Ok(observed);
-    };
-    let rna = fitted.data().rna();
-    let rows = dynavelo_core::present(observed.cells.iter().map(|cell| rna.rows()[*cell]));
-    let columns = dynavelo_core::present(rna.columns().iter().copied());
-    let spliced = spliced.select(&rows, &columns);
-    let mut unspliced = unspliced.select(&rows, &columns);
-    let genes = columns.len();
-    let sums = unspliced.column_sums(|count| f64::from(UNSPLICED_WEIGHT * count));
-    let shares = sums
-        .iter()
-        .zip(spliced.column_sums(f64::from))
-        .map(|(own, other)| (own / (own + other).max(1e-9)) as f32);
-    let shares: Vec<f32> = shares.collect();
-
-    // Onto the scale of expression: first by each cell's depth, and then by each gene's mean.
-    let mut totals = vec![0.0; genes];
-    let mut depths = Vec::new();
-    let spliced_totals = spliced.row_sums();
-    for (levels, counts) in observed.now.rows().into_iter().zip(&spliced_totals) {
-        let mut depth = 0.0;
-        for (total, level) in totals.iter_mut().zip(levels).filter(|(_, level)| **level > 0.0) {
-            *total += level.exp_m1();
-            depth += level.exp_m1();
-        }
-        depths.push(depth / counts.max(1.0));
-    }
-    unspliced.update(|cell, _, count| count * depths[cell]);
-    let sums = unspliced.column_sums(f64::from);
-    unspliced
-        .update(|_, gene, value| value * totals[gene] / (sums[gene] as f32).max(f32::MIN_POSITIVE));
-
-    let mut fresh = vec![0.0; genes];
-    for (cell, (now, mut later)) in
-        observed.now.rows().into_iter().zip(observed.later.rows_mut()).enumerate()
-    {
-        // The file of splicing counts may lack this cell.
-        if spliced_totals[cell] == 0.0 {
-            continue;
-        }
-        fresh.fill(0.0);
-        for (gene, value) in unspliced.row(cell) {
-            fresh[gene] = value;
-        }
-        for (gene, share) in shares.iter().enumerate() {
-            let is_counted = now[gene] > 0.0 || fresh[gene] > 0.0;
-            let level = if is_counted {
-                ((1.0 - share) * now[gene].exp_m1() + share * fresh[gene]).ln_1p()
-            } else {
-                0.0
-            };
-            later[gene] = level + (1.0 - share) * (later[gene] - now[gene]);
-        }
-    }
-    Ok(observed)
 }
 
 /// What one count is worth in each cell: its smallest normalised value.

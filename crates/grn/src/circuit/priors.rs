@@ -123,20 +123,19 @@ impl<'a> Priors<'a> {
         }
     }
 
-    pub fn has_listed(&self) -> bool {
-        self.listed.iter().any(|places| !places.is_empty())
+    pub fn listed_targets(&self) -> Vec<usize> {
+        (0..self.listed.len()).filter(|target| !self.listed[*target].is_empty()).collect()
     }
 
-    /// Sets the enrichment to what these `probabilities`, of all features × regulators, show. So a wrong list counts for nothing.
-    pub fn learn_enrichment(&mut self, probabilities: &Array2<f32>) {
+    /// Sets the enrichment to what the probabilities of these sets of targets show. So a wrong list counts for nothing.
+    pub fn learn_enrichment(&mut self, sets: &[(&[usize], Array2<f32>)]) {
         let mut found = 0.0;
         let mut expected = 0.0;
         let mut all = 0.0;
-        for (target, row) in probabilities.rows().into_iter().enumerate() {
+        for (&target, row) in
+            sets.iter().flat_map(|(targets, rows)| targets.iter().zip(rows.rows()))
+        {
             let places = &self.listed[target];
-            if places.is_empty() {
-                continue;
-            }
             let covered = row.iter().zip(&self.covered).filter(|(_, weight)| **weight > 0.0);
             let edges: f32 = covered.map(|(probability, _)| probability).sum();
             found += places.iter().map(|place| row[*place]).sum::<f32>();

@@ -1,11 +1,12 @@
 //! From open files to what `prep` takes.
 
-use dynavelo_core::{NamedEdge, present};
+use dynavelo_core::{Matrix, NamedEdge, present};
 use dynavelo_prep::{Accessibility, SampleInput, Splicing, SplicingInput};
 
 use crate::{AnnData, Axis, Column, IoError, Role};
 
 pub(super) const FORMS: [&str; 2] = ["spliced", "unspliced"];
+pub(super) const UNSMOOTHED: &str = "unsmoothed";
 /// The column of each gene's candidate regulators, with commas between them.
 pub(super) const CANDIDATES: &str = "candidate_regulators";
 
@@ -89,6 +90,12 @@ pub fn candidate_edges(rna: &AnnData) -> Vec<NamedEdge> {
         edges.extend(regulators.split(',').filter(|name| !name.is_empty()).map(edge));
     }
     edges
+}
+
+/// A prepared motif file's scores from before they were smoothed, if they were.
+pub fn read_unsmoothed(motifs: &AnnData) -> Result<Option<Matrix>, IoError> {
+    let read = || Ok(motifs.matrix(Some(UNSMOOTHED))?.into_values());
+    motifs.has(&format!("layers/{UNSMOOTHED}")).then(read).transpose()
 }
 
 fn origin(file: &AnnData) -> String {

@@ -1,6 +1,7 @@
 use dynavelo_core::present;
 use dynavelo_prep::PreparedMotifs;
 
+use super::read::UNSMOOTHED;
 use super::write_rna::RnaFile;
 use crate::{AnnData, AnnDataWriter, Axis, Column, IoError, Place};
 
@@ -34,6 +35,9 @@ pub(super) fn write_motifs(
         add_if_new(&name, rna.sources.rna.column(Axis::Cells, &name)?.select(&rows))?;
     }
 
+    if let Some(scores) = &motifs.unsmoothed {
+        file.dense(&format!("layers/{UNSMOOTHED}"), scores.view())?;
+    }
     if let Some(from_peaks) = &motifs.from_peaks {
         file.dense("layers/deviations", from_peaks.deviations.view())?;
         file.dense("obsm/X_lsi", from_peaks.lsi.view())?;

@@ -16,6 +16,8 @@ const HISTORY: f32 = 5.0;
 const STEPS: usize = 12;
 /// A TF passes an edit on once it is pushed by this share of its range.
 const NOTICEABLE: f32 = 0.02;
+/// A cell that only lacks some products goes on developing. So this share of a direct effect counts toward stalling.
+const DIRECT_SHARE: f32 = 0.1;
 
 pub(super) struct Cascade {
     /// Features × milestones.
@@ -33,6 +35,13 @@ pub(super) struct Hold {
     pub feature: usize,
     /// The departure in each milestone that is edited.
     pub departures: Vec<Option<f32>>,
+}
+
+/// Features × milestones, for the features that an edit reaches.
+pub(super) struct Departures {
+    pub all: Rows,
+    /// Mostly the part that comes through other TFs.
+    pub of_programme: Rows,
 }
 
 /// Rows for a few features, in the order in which they were first asked for.
@@ -110,8 +119,7 @@ impl Cascade {
         perturbation.edits.iter().map(hold).collect()
     }
 
-    /// The departure of every feature that the edit reaches, as features × milestones.
-    pub fn run(&self, holds: &[Hold], wiring: &Wiring) -> Rows {
+    pub fn run(&self, holds: &[Hold], wiring: &Wiring) -> Departures {
         let rate = 1.0 - (-HISTORY / STEPS as f32).exp();
         let mut now = self.no_rows();
         now.hold(holds);
@@ -139,7 +147,10 @@ impl Cascade {
         }
         let mut all = self.pushes(&now.features, &felt, wiring, |_| true);
         all.hold(holds);
-        all
+        // The held features have the first rows.
+        let held = dynavelo_core::stats::distinct(holds.iter().map(|hold| hold.feature)).len();
+        felt.slice_mut(ndarray::s![..held, ..]).mapv_inplace(|departure| DIRECT_SHARE * departure);
+        Departures { all, of_programme: self.pushes(&now.features, &felt, wiring, |_| true) }
     }
 
     fn no_rows(&self) -> Rows {

@@ -10,7 +10,7 @@ use ndarray::{Array1, Array2, Axis};
 /// The squared distance over which milestones are mistaken for each other, in usual squared steps.
 const BLUR: f32 = 3.0;
 /// Cells stall at this many times the share of their way that they lose. Noise flattens the circuit's slopes.
-const STALLING: f32 = 2.5;
+const STALLING: f32 = 4.0;
 /// Near the start, any departure is a large share of the way. This share of the usual squared way is added.
 const SHORT_WAY: f32 = 0.3;
 /// A lineage takes up a sibling's cells if it loses under one in this many of what the sibling loses.
@@ -155,11 +155,11 @@ impl Census {
         }
     }
 
-    /// `shifts` has each milestone's departure, in the landscape's coordinates.
-    pub fn count(&self, shifts: &Array2<f32>) -> Count {
+    /// `shifts` has each milestone's departure, in the landscape's coordinates, and `programme` the part of it that stalls cells.
+    pub fn count(&self, shifts: &Array2<f32>, programme: &Array2<f32>) -> Count {
         let Milestones { types, shares, .. } = &self.milestones;
         let mut count = self.nothing();
-        let way_lost = -(shifts * &self.ways).sum_axis(Axis(1));
+        let way_lost = -(programme * &self.ways).sum_axis(Axis(1));
         let stalling = |(lost, is_passage): (&f32, &bool)| {
             f32::from(*is_passage) * -(-STALLING * lost.max(0.0)).exp_m1()
         };

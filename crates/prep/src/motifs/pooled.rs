@@ -23,6 +23,7 @@ pub(super) struct Pooled {
 /// Cells × the motifs that were asked for.
 pub(super) struct Scores {
     pub z: Array2<f32>,
+    pub unsmoothed: Option<Array2<f32>>,
     pub from_peaks: Option<PeakScores>,
     /// If the scores came from peaks.
     pub peaks: Option<Peaks>,
@@ -128,6 +129,7 @@ impl Pooled {
     pub fn given(self, motifs: &[usize]) -> Scores {
         Scores {
             z: Matrix::from(self.values.select_columns(motifs)).to_dense(),
+            unsmoothed: None,
             from_peaks: None,
             peaks: None,
         }
@@ -162,7 +164,12 @@ impl Pooled {
         let found = chromvar(&self.values, &matches, &gc, seed.named("chromvar"));
         let from_peaks = PeakScores { deviations: found.deviations, lsi: lsi(&self.values) };
         let peaks = Peaks { names: self.names, fragments: self.values, matches };
-        Ok(Scores { z: found.z, from_peaks: Some(from_peaks), peaks: Some(peaks) })
+        Ok(Scores {
+            z: found.z,
+            unsmoothed: None,
+            from_peaks: Some(from_peaks),
+            peaks: Some(peaks),
+        })
     }
 
     fn ensure_counts(&mut self, monitor: &dyn Monitor) -> Result<(), PrepError> {

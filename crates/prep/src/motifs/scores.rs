@@ -20,6 +20,8 @@ const PAPER_UMAP_NEIGHBOURS: usize = 50;
 pub struct PreparedMotifs {
     /// z-scores, under the RNA matrix's names of the cells and of the TFs.
     pub scores: NamedMatrix,
+    /// If they are smoothed, the scores from before.
+    pub unsmoothed: Option<Array2<f32>>,
     /// The motif that stands for each TF.
     pub motifs: Vec<String>,
     /// Each cell's number among the sample's prepared cells.
@@ -60,6 +62,7 @@ impl Scores {
             ));
         }
         if smoothing > 1 {
+            self.unsmoothed = Some(self.z.clone());
             let places = match &self.from_peaks {
                 Some(peaks) => peaks.lsi.clone(),
                 None => components(&self.z),
@@ -101,6 +104,7 @@ impl Scores {
             parts.push(PreparedMotifs {
                 scores: NamedMatrix::new(cells, tfs, part(&z).into())?,
                 motifs: chosen.iter().map(|chosen| chosen.motif.clone()).collect(),
+                unsmoothed: self.unsmoothed.as_ref().map(|all| part(all).select(Axis(1), &columns)),
                 cells: own.cells,
                 rows: own.rows,
                 from_peaks: self.from_peaks.as_ref().map(|all| PeakScores {
