@@ -35,10 +35,9 @@ def main() -> None:
         ours = measure([args.binary, "fit", "--rna", rna, "--motifs", motif, "--out", fit])
         baseline = [sys.executable, "benches/torch_baseline.py", "fit", rna, motif]
         show("fit", float("nan") if args.skip_baseline_fit else json.loads(run(baseline))["seconds"], ours)
-        jobs = [
-            ("grn: all edges of each cell type", GENES + MOTIFS, ["grn", fit, "--out", f"{folder}/grn.csv"]),
-            ("perturb: all genes", GENES, ["perturb", fit, "--genes", "all", "--out", f"{folder}/screen"]),
-        ]
+        network = ["grn", fit, "--targets", "all", "--out", f"{folder}/grn.csv"]
+        screen = ["perturb", fit, "--genes", "all", "--paper", "--out", f"{folder}/screen"]
+        jobs = [("grn: all edges of each cell type", GENES + MOTIFS, network), ("perturb: all genes", GENES, screen)]
         passes = [pytorch_seconds(Path(folder), threads)["pass_512_cells"]]
         for work, count, words in jobs:
             ours = measure([args.binary, *words])

@@ -62,6 +62,7 @@ def main() -> None:
                 args.binary,
                 "grn",
                 folder,
+                "--method=jacobian",
                 "--regulators",
                 names,
                 "--targets",

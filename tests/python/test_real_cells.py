@@ -67,3 +67,13 @@ def test_named_terminal_states_serve_later_analyses(dynavelo, pancreas):
     dynavelo("trajectory", pancreas, "--terminal", "Alpha,Beta", "--out", pancreas / "two")
     assert "as named before" in dynavelo("perturb", pancreas, "--genes", "Arx", "--out", pancreas / "knockouts")
     assert set(pd.read_csv(pancreas / "knockouts/fate_shifts.csv")["fate"]) == {"Alpha", "Beta"}
+
+
+def test_knock_outs_lose_the_lineages_that_mice_lose(dynavelo, pancreas, tmp_path):
+    genes = "--genes=Neurog3,Arx,Pax4,Hhex,Pyy,Gcg"
+    dynavelo("perturb", pancreas, genes, "--terminal", ",".join(ISLET), "--no-arrows", "--out", tmp_path)
+    changes = pd.read_csv(tmp_path / "lineages.csv").pivot(index="perturbation", columns="lineage", values="change")
+    assert (changes.loc["Neurog3"] < -0.05).all() and (changes.loc[["Pyy", "Gcg"]] == 0).all(axis=None)
+    assert changes.Alpha["Arx"] < -0.01 and changes.Beta["Pax4"] < -0.05 and changes.loc["Hhex"].idxmin() == "Delta"
+    effects = pd.read_csv(tmp_path / "effects.csv").set_index(["perturbation", "group", "feature"])
+    assert effects.network_change["Neurog3", "Beta", "Ins2"] <= 0

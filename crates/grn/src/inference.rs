@@ -3,6 +3,7 @@
 use dynavelo_core::derivatives::Differentiable;
 use dynavelo_core::dynamics::DynamicsError;
 use dynavelo_core::monitor::Monitor;
+use dynavelo_core::stats::thinned;
 use dynavelo_core::{Fitted, Kind, Selection, with_total};
 use ndarray::{Array2, ArrayView1, Axis};
 
@@ -19,6 +20,8 @@ const MOST_DETAILED: usize = 1_500_000;
 /// A credible edge has this probability, and its regulator this share of its highest activity.
 const CREDIBLE: f32 = 0.5;
 const ACTIVE: f32 = 0.25;
+/// Beside credible edges, Jacobians are means over about this many cells. They cost far more than the circuit.
+const CELLS_BESIDE_A_CIRCUIT: usize = 400;
 const KNOCKOUTS_AT_ONCE: usize = 128;
 
 /// A source of knock-out effects. `dynavelo_perturb::ModelKnockouts` is the model's own.
@@ -254,7 +257,7 @@ impl<'a> Inference<'a> {
                 let rows = first..self.regulators.len().min(first + step);
                 visit(Finding::Block(self.score_block(&shared, &group, rows, &mut tally)?))?;
             }
-            visit(Finding::Network(tally.into_network(name, sum.cells, self.block())))?;
+            visit(Finding::Network(tally.into_network(name, cells.len(), self.block())))?;
         }
         Ok(())
     }
@@ -265,14 +268,18 @@ impl<'a> Inference<'a> {
         jacobians: &Jacobians,
         monitor: &dyn Monitor,
     ) -> Result<Vec<(String, JacobianSum)>, GrnError> {
-        let total = self.parts.iter().map(|(_, cells)| cells.len()).sum();
+        let total: usize = self.parts.iter().map(|(_, cells)| cells.len()).sum();
+        let thinning = if self.credible_only { total.div_ceil(CELLS_BESIDE_A_CIRCUIT) } else { 1 };
         let mut sums = Vec::new();
         let mut done = 0;
         for (name, cells) in &self.parts {
             monitor.progress("Jacobians", done, total)?;
             sums.push((
                 name.clone(),
-                jacobians.sum(cells, self.is_detailed.then(|| self.block()))?,
+                jacobians.sum(
+                    &thinned(cells, cells.len().div_ceil(thinning)),
+                    self.is_detailed.then(|| self.block()),
+                )?,
             ));
             done += cells.len();
         }

@@ -19,7 +19,7 @@ use crate::{
 
 /// In a larger screen, the model is asked about a sample of the cells. It costs far more than the circuit.
 const SMALL_SCREEN: usize = 20;
-const CELLS_OF_A_LARGE_SCREEN: usize = 1000;
+const CELLS_OF_A_LARGE_SCREEN: usize = 300;
 
 /// The outcome of each perturbation, with a circuit from this sample's levels and velocities alone.
 ///
@@ -209,7 +209,7 @@ impl<'a> Experiment<'a> {
                 singles.insert(gene, stacked(&groups, |effects| effects.velocity.means()));
             }
         }
-        let profile = Profile::new(self.replay.fitted())?;
+        let profile = Profile::of_parts(self.replay.fitted(), self.screen.parts())?;
         Ok(Context { peers: Peers::new(self.replay), profile, tables: PTables::default(), singles })
     }
 

@@ -78,6 +78,14 @@ impl LeftOut {
 impl Profile {
     /// Runs the model over its cells.
     pub fn new(fitted: &Fitted) -> Result<Self, DynamicsError> {
+        Self::of_parts(fitted, fitted.parts())
+    }
+
+    /// Over these cells of each type.
+    pub(crate) fn of_parts(
+        fitted: &Fitted,
+        parts: Vec<(String, Vec<usize>)>,
+    ) -> Result<Self, DynamicsError> {
         let width = fitted.features().count();
         let [mut states, mut residuals] = [width; 2].map(Moments::new);
         let work = |inputs: Vec<Array2<f32>>, snapshot: Snapshot| {
@@ -87,7 +95,7 @@ impl Profile {
                 .map(|rows| Moments::of(rows.view()))
         };
         let mut groups = Vec::new();
-        for (name, cells) in fitted.parts() {
+        for (name, cells) in parts {
             let mut group =
                 GroupProfile { velocity: Moments::new(width), level: Moments::new(width) };
             fitted.observe(&cells, work, |_, [residual, state, velocity, level]| {

@@ -115,6 +115,15 @@ impl<'a> Screen<'a> {
         Self { thinning: self.fitted.data().cells().div_ceil(cells), ..self }
     }
 
+    /// Each type's name, and the cells of it that [`run`](Self::run) takes.
+    pub(crate) fn parts(&self) -> Vec<(String, Vec<usize>)> {
+        let mut parts = self.fitted.parts();
+        for (_, cells) in &mut parts {
+            *cells = thinned(cells, FEWEST_OF_A_TYPE.max(cells.len().div_ceil(self.thinning)));
+        }
+        parts
+    }
+
     /// How many perturbations to [`run`](Self::run) at a time, so that their sums take about 100 MB.
     /// Each run solves the unperturbed cells again.
     pub fn batch_size(&self) -> usize {
@@ -128,8 +137,7 @@ impl<'a> Screen<'a> {
         perturbations: &[Perturbation],
     ) -> Result<Vec<Vec<(String, Effects)>>, DynamicsError> {
         let mut results = vec![Vec::new(); perturbations.len()];
-        for (name, cells) in self.fitted.parts() {
-            let cells = thinned(&cells, FEWEST_OF_A_TYPE.max(cells.len().div_ceil(self.thinning)));
+        for (name, cells) in self.parts() {
             results
                 .iter_mut()
                 .zip(self.run_on(&cells, perturbations)?)

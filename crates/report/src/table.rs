@@ -33,7 +33,12 @@ pub enum Companion {
     /// For the fates: a column of probabilities for each.
     Fates(CellValues),
     /// For the summary of a screen: each perturbation's arrows in the sample's picture.
-    Arrows(Vec<(String, CellValues)>),
+    Arrows {
+        /// Each one's name and arrows.
+        perturbations: Vec<(String, CellValues)>,
+        /// Whether they are a circuit's prediction, and not the model's change in velocity.
+        are_predicted: bool,
+    },
     /// For the drivers.
     Paths {
         /// The table of trends.

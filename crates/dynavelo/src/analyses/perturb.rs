@@ -15,7 +15,7 @@ pub(crate) use self::files::CELLS;
 use self::files::{FILES, LAYERS, RECORD, ScreenRecord};
 pub use self::merge::merge;
 use self::outcomes::{OutcomeFiles, RowChoice};
-use super::limits::{MOST_ROWS, bytes_of};
+use super::limits::bytes_of;
 use crate::analysis::animals;
 use crate::record::MODEL;
 use crate::results::commit_analysis;
@@ -24,7 +24,8 @@ use crate::{Analysis, Error, SettingsError};
 
 /// With more perturbations than this, none gets arrows or fates.
 const MOST_MAPPED: usize = 20;
-const ROWS_IF_CUT: usize = 1_000_000;
+/// A table of effects is cut to the rows that a spreadsheet opens.
+const MOST_EFFECTS: usize = 1_000_000;
 
 /// Writes what the model makes of perturbations, and how well that matches any `observed` animals.
 pub fn perturb(
@@ -40,6 +41,10 @@ pub fn perturb(
     ])?;
     let fitted = analysis.fitted();
     let mut outlet = Outlet::shared_folder(output, &FILES)?;
+    // Whoever chose Dynamo's field or responses has asked for them.
+    let paper =
+        settings.paper || settings.response != ResponseKind::Model || analysis.field().is_some();
+    let settings = &PerturbSettings { paper, ..settings.clone() };
     let screen = ScreenSettings {
         genes: read_selection(&settings.genes)?,
         pairs: settings.pairs,
@@ -61,9 +66,8 @@ pub fn perturb(
 
     let features = fitted.features().count();
     let changes = fitted.parts_and_all().len() * features;
-    let is_cut = changes * experiment.total() > MOST_ROWS;
-    let most_rows = if is_cut { (ROWS_IF_CUT / experiment.total()).max(1) } else { changes };
-    let values = usize::from(is_cut) * LAYERS.len() * changes
+    let most_rows = (MOST_EFFECTS / experiment.total()).clamp(1, changes);
+    let values = usize::from(most_rows < changes) * LAYERS.len() * changes
         + usize::from(settings.per_cell) * 2 * fitted.data().cells() * features;
     outlet.check_room(perturbations.len() as f64 * bytes_of(most_rows, values))?;
 

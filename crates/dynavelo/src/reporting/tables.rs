@@ -47,7 +47,10 @@ pub(super) fn read(
             let arrows = cell_values(&file, &format!("delta_{}_{}", key_part(&name), picture.name));
             Some((name, arrows.ok()?))
         };
-        Companion::Arrows(file.texts("Perturbed_genes").into_iter().filter_map(arrows).collect())
+        Companion::Arrows {
+            perturbations: file.texts("Perturbed_genes").into_iter().filter_map(arrows).collect(),
+            are_predicted: file.texts("arrows_from") == ["circuit"],
+        }
     } else if schema == DriverRow::SCHEMA {
         let trends = path.with_file_name(TrendRow::SCHEMA.file);
         Companion::Paths {

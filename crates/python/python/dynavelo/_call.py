@@ -41,7 +41,11 @@ def settings_of(arguments: dict[str, Any], *others: str) -> str:
     """A function's `locals()` as JSON, without those of `Call`, `others`, and those that are None."""
     not_settings = {"self", "out", "force", "threads", "quiet", *others}
     # An underscore ends the name of an option that is a keyword.
-    given = {name.removesuffix("_"): value for name, value in arguments.items() if name not in not_settings and value is not None}
+    given = {
+        name.removesuffix("_"): value
+        for name, value in arguments.items()
+        if name not in not_settings and value is not None
+    }
     return json.dumps(given, default=plain, allow_nan=False)
 
 

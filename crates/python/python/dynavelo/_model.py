@@ -141,7 +141,9 @@ class Model:
         settings = settings_of(locals(), "versus", "informed_by", *OPENING)
         call = Call(out, force, threads, quiet)
         other = None if versus is None else stored(versus)[0]
-        files = _native.networks(self._stored(), stored(informed_by), other, settings, opening(label, precise, tfs), call)
+        files = _native.networks(
+            self._stored(), stored(informed_by), other, settings, opening(label, precise, tfs), call
+        )
         return table(files, call, "grn.csv" if versus is None else "edge_changes.csv")
 
     def edges(

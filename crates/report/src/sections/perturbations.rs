@@ -12,12 +12,14 @@ const LARGEST_EFFECTS: usize = 500;
 
 pub(super) fn summary(draft: &mut Draft, subject: Subject) -> Shown {
     if let Some((sample, map)) = subject.mapped()
-        && let Companion::Arrows(perturbations) = &subject.table.companion
+        && let Companion::Arrows { perturbations, are_predicted } = &subject.table.companion
     {
+        let title =
+            if *are_predicted { "Predicted shift of cells" } else { "Change in RNA velocity" };
         for (name, arrows) in perturbations.iter().take(MOST_MAPS) {
             let arrows = sample.in_order(arrows);
             let map = Map { arrows: Some(arrows.view()), ..map };
-            draft.figure(map.figure(&format!("Predicted shift of cells: {name}")));
+            draft.figure(map.figure(&format!("{title}: {name}")));
         }
     }
     let sheet = Sheet::whole(subject.rows())?;

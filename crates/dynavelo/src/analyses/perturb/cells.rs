@@ -67,6 +67,8 @@ pub(super) fn write(
     }
     file.dense("obsm/delta_latent_time", delays.view())?;
     file.settings("Perturbed_genes", &perturbations.iter().map(|own| own.name.as_str()).collect())?;
+    let source = if settings.paper { "velocity" } else { "circuit" };
+    file.settings("arrows_from", &[source].into())?;
     file.finish()?;
     if let Some((table, _)) = fate_table {
         table.finish()?;
