@@ -33,6 +33,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("priors", networks::priors),
     ("real-networks", networks::real_networks),
     ("knockouts", knockouts::knockouts),
+    ("doses", perturbations::doses),
     ("pancreas", phenotypes::pancreas),
     ("marrow", phenotypes::marrow),
     ("differences", perturbations::differences),

@@ -223,6 +223,18 @@ fn effect_accuracy(seed: u64, wild: &Fit, (level, dose): (Level, f32)) -> Result
         .collect())
 }
 
+pub fn doses(bench: &Bench) -> Result<()> {
+    let mut table = Table::default();
+    for seed in bench.networks.iter().copied().take(2) {
+        let wild = fit(bench, &animal(seed, 0, &[]))?;
+        table.add("Knock-out", effect_accuracy(seed, &wild, (Level::Dose(0.0), 0.0))?);
+        table.add("Heterozygote", effect_accuracy(seed, &wild, (Level::Dose(0.5), 0.5))?);
+        table.add("Overexpression", effect_accuracy(seed, &wild, (Level::Quantile(0.95), 3.0))?);
+    }
+    table.print();
+    Ok(())
+}
+
 fn ranked(mutant: &Fit, wild: &Fit) -> Result<[Vec<String>; 6]> {
     let samples = Genotypes { mutant: &opened(&[mutant])?[..], wild_type: &opened(&[wild])?[..] };
     dynavelo::rescue(samples, &[], &Default::default(), &mutant.output("rescue.csv"), &Silent)?;
@@ -235,7 +247,6 @@ fn ranked(mutant: &Fit, wild: &Fit) -> Result<[Vec<String>; 6]> {
 pub fn rescue(bench: &Bench) -> Result<()> {
     let mut ranks = Vec::<Scores>::new();
     let mut verdicts = Table::default();
-    let mut effects = Table::default();
     let seeds = if bench.networks[0] > 100 { 101..111 } else { 1..5 };
     for seed in seeds.clone() {
         let wild = fit(bench, &animal(seed, 0, &[]))?;
@@ -280,9 +291,6 @@ pub fn rescue(bench: &Bench) -> Result<()> {
             ]);
         }
         if seed < seeds.start + 2 {
-            effects.add("Knock-out", effect_accuracy(seed, &wild, (Level::Dose(0.0), 0.0))?);
-            effects
-                .add("Overexpression", effect_accuracy(seed, &wild, (Level::Quantile(0.95), 3.0))?);
             let count = |mutant: &Fit| {
                 Ok::<_, Box<dyn std::error::Error>>(vec![(
                     "Called",
@@ -307,6 +315,5 @@ pub fn rescue(bench: &Bench) -> Result<()> {
     }
     println!();
     verdicts.print();
-    effects.print();
     Ok(())
 }

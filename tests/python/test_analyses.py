@@ -53,7 +53,8 @@ def test_the_default_score_finds_true_edges_and_a_prior_limits_them(dynavelo, br
     assert len(found) >= 40 and (found.effect * found.weight > 0).all()
 
     (tmp_path / "prior.csv").write_bytes("\ufeffPRIME;fatea\r\nFateA;LateA\r\n\r\nFateA;Unknown\r\n".encode())
-    dynavelo("grn", branch, "--prior", tmp_path / "prior.csv", "--windows", 3, "--out", tmp_path / "prior_grn.csv")
+    options = ["--method", "regression", "--prior", tmp_path / "prior.csv", "--windows", 3]
+    dynavelo("grn", branch, *options, "--out", tmp_path / "prior_grn.csv")
     table = pd.read_csv(tmp_path / "prior_grn.csv")
     assert set(table.regulator + ">" + table.target) == {"Prime>FateA", "FateA>LateA"} and table.group.nunique() == 4
 
@@ -72,7 +73,7 @@ def test_the_knockout_network_is_minus_the_knockouts_effect(dynavelo, branch, tm
 def test_a_large_network_keeps_its_strongest_rows_and_one_too_large_is_refused(dynavelo, tmp_path):
     dynavelo("simulate", "--cells", 4000, "--genes", 6000, "--tfs", 10, "--out", tmp_path)
     dynavelo("fit", "--method", "dynamo", "--rna", tmp_path / "rna.h5ad", "--no-arrows", "--out", tmp_path / "fit")
-    grn = ["grn", tmp_path / "fit", "--windows", 1, "--out", tmp_path / "grn.csv"]
+    grn = ["grn", tmp_path / "fit", "--targets", "all", "--windows", 1, "--out", tmp_path / "grn.csv"]
     if shutil.disk_usage(tmp_path).free < 570e9:
         assert "about 577.2 GB" in dynavelo(*grn, "--per-cell", fails=True)
     assert '"FateA"' in dynavelo(*grn, "--regulators", "FateAA", fails=True)

@@ -39,7 +39,8 @@ fn a_fit_and_its_network_are_the_same_on_a_shelf() {
     assert_eq!(held.run.quality, stored.run.quality);
 
     let shelf = Shelf::default();
-    let network = GrnSettings { regulators: "tfs".into(), ..Default::default() };
+    let network =
+        GrnSettings { regulators: "tfs".into(), targets: Some("all".into()), ..Default::default() };
     dynavelo::grn(&held, &network, &Location::Memory(shelf.clone()).into(), &Silent).unwrap();
     dynavelo::grn(&stored, &network, &within("grn.csv").into(), &Silent).unwrap();
     let Some(Item::Table(table)) = shelf.get("grn.csv") else { panic!("there is no table") };

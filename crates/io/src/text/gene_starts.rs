@@ -39,7 +39,14 @@ pub fn read_gene_starts(path: &Path) -> Result<GeneStarts, IoError> {
     let mut record = StringRecord::new();
     while reader.read_record(&mut record).map_err(|error| unreadable(path, error))? {
         let fields: Vec<&str> = record.iter().collect();
-        let Some(Entry { id, name, start, is_reversed }) = entry(&fields) else { continue };
+        let Some(Entry { id, name, start, is_reversed }) = entry(&fields) else {
+            if is_gtf(&fields) {
+                let line = record.position().map_or(0, |at| at.line() as usize);
+                let problem = "it needs whole numbers as its start and end, and a gene_id".into();
+                return Err(IoError::Line { path: path.into(), line, problem });
+            }
+            continue;
+        };
         match places.get(id) {
             // Some files have only exons, in any order.
             Some(place) => {
@@ -69,6 +76,10 @@ pub fn read_gene_starts(path: &Path) -> Result<GeneStarts, IoError> {
     })
 }
 
+fn is_gtf(fields: &[&str]) -> bool {
+    fields.len() >= 9 && !fields[0].starts_with('#') && ["+", "-", "."].contains(&fields[6])
+}
+
 /// None for a comment, a peak, or a gene without a place.
 fn entry<'a>(fields: &[&'a str]) -> Option<Entry<'a>> {
     match *fields {
@@ -79,9 +90,7 @@ fn entry<'a>(fields: &[&'a str]) -> Option<Entry<'a>> {
             };
             Some(Entry { id, name, start, is_reversed: false })
         }
-        [chromosome, _, _, first, last, _, strand, _, attributes, ..]
-            if !chromosome.starts_with('#') =>
-        {
+        [chromosome, _, _, first, last, _, strand, _, attributes, ..] if is_gtf(fields) => {
             let is_reversed = strand == "-";
             let base: usize = if is_reversed { last } else { first }.parse().ok()?;
             let start = Region { chromosome: chromosome.into(), bases: base.checked_sub(1)?..base };
@@ -98,7 +107,8 @@ fn entry<'a>(fields: &[&'a str]) -> Option<Entry<'a>> {
 }
 
 fn attribute<'a>(attributes: &'a str, key: &str) -> Option<&'a str> {
-    let mut pairs = attributes.split(';').filter_map(|pair| pair.trim().split_once(' '));
+    let mut pairs =
+        attributes.split(';').filter_map(|pair| pair.trim().split_once(char::is_whitespace));
     pairs.find(|(own, _)| *own == key).map(|(_, value)| value.trim().trim_matches('"'))
 }
 
@@ -118,7 +128,10 @@ mod tests {
             assert_eq!(starts.genes.names, ["Arx"]);
             assert_eq!(starts.regions[0].bases, 899..900);
         }
-        std::fs::write(&file, "G1\tArx\tGene Expression\n").unwrap();
-        assert!(super::read_gene_starts(file.path()).is_err());
+        let damaged = format!("{}1\tx\tgene\tn/a\t9\t.\t+\t.\tgene_id \"G2\"\n", forms[1]);
+        for form in ["G1\tArx\tGene Expression\n", &damaged] {
+            std::fs::write(&file, form).unwrap();
+            assert!(super::read_gene_starts(file.path()).is_err());
+        }
     }
 }
