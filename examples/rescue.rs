@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use dynavelo_model::anchors::{Anchors, Cue, Hints, Transition};
+use dynavelo_model::anchors::{Anchors, Cue, Hints, TimeStatus, Transition};
 use dynavelo_model::backend::Compute;
 use dynavelo_model::core::monitor::Silent;
 use dynavelo_model::core::{Annotations, Fitted, NamedMatrix};
@@ -46,7 +46,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         anchors.check()?;
         let loss = Loss::anchored(&data, &anchors, Some(&labels), Default::default())?;
         let model = Training::new(&data, loss, Plan::anchored(data.cells()), &compute)?.run()?;
-        let annotations = Annotations { labels: Some(labels), ..Default::default() };
+        let on_cycle =
+            anchors.statuses().iter().map(|own| Some(*own == TimeStatus::Cycle)).collect();
+        let annotations = Annotations { labels: Some(labels), on_cycle, ..Default::default() };
         fits.push((Fitted::new(model, data, &annotations)?, counts.into()));
     }
     let [(wild_type, counts), (mutant, more)] = &fits[..] else { unreachable!("there are two") };
@@ -58,12 +60,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for edge in found.last().ok_or("no cells")?.rows(wild_type.features()).take(3) {
         println!("edge {} {} {:.5}", edge.regulator, edge.target, edge.effect);
     }
-    let fates = Fates::new(wild_type, None)?;
-    let brake = wild_type.features().find("Brake")?;
-    let knockout = Levels::knockout(wild_type).perturbation(&[brake], None);
+    let fates = Fates::new(wild_type, Some("memory,plasma"))?;
+    let gene = wild_type.features().find("Light")?;
+    let knockout = Levels::knockout(wild_type).perturbation(&[gene], None);
     let prediction = Replay::new(&circuit, &fates)?.predict(&knockout);
     for (name, lineage) in fates.names().zip(prediction.lineages) {
-        println!("knock-out {name} {:.5}", lineage.change);
+        println!("knock-out {name} {:.2}", lineage.change);
     }
     let samples = Genotypes { mutant: &[mutant as &Fitted][..], wild_type: &[wild_type] };
     for candidate in rescue(samples, &Default::default(), &Silent)?.rows().take(3) {

@@ -82,7 +82,7 @@ def test_errors_are_exceptions(rna):
 def test_signatures_have_every_setting_with_its_default():
     for job, settings in json.loads(dv._native.defaults()).items():
         function = getattr(dv, job, None) or getattr(dv.Model, job)
-        parameters = inspect.signature(function).parameters
+        parameters = {name.removesuffix("_"): own for name, own in inspect.signature(function).parameters.items()}
         assert function.__doc__
         for name, expected in settings.items():
             default = parameters[name].default

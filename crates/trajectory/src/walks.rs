@@ -1,6 +1,7 @@
 //! Trajectories that pass from one real cell to the next.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use dynavelo_core::dynamics::{Course, DynamicsError, Snapshot, joined};
 use dynavelo_core::parallel::in_chunks;
@@ -48,6 +49,8 @@ pub struct Walks<'a> {
     edit: Option<Edit<'a>>,
     forward: Chain,
     back: Chain,
+    /// Each gene's highest measured level, once it is needed.
+    ceilings: OnceLock<Vec<f32>>,
 }
 
 /// Steps in one direction of time.
@@ -100,7 +103,7 @@ impl<'a> Walks<'a> {
             if leaves_end(from, to) || turns_back(from, to) { 0.0 } else { fates.promise[to] }
         };
         let forward = chain(&velocities, &onward);
-        Ok(Self { fitted, edit, forward, back })
+        Ok(Self { fitted, edit, forward, back, ceilings: OnceLock::new() })
     }
 
     /// From × to: how often in a unit of time a cell's past crosses between these `sets` of cells.
@@ -198,7 +201,12 @@ impl<'a> Walks<'a> {
         let row_of: HashMap<usize, usize> = visited.iter().copied().zip(0..).collect();
         let side_by_side =
             |snapshot: Snapshot| joined(&[snapshot.states, snapshot.velocities].concat());
-        let values = observe(self.fitted, self.edit, &visited, side_by_side)?;
+        let mut values = observe(self.fitted, self.edit, &visited, side_by_side)?;
+        // The decoder is linear, and can overshoot in a rare type.
+        let ceilings = self.ceilings.get_or_init(|| highest_levels(self.fitted));
+        for (mut levels, ceiling) in values.columns_mut().into_iter().zip(ceilings) {
+            levels.mapv_inplace(|level| level.min(*ceiling));
+        }
         let (states, velocities) = values.view().split_at(Axis(1), values.ncols() / 2);
         let [states, velocities] = [states, velocities].map(|values| {
             Curve::over(points, |point| {
@@ -230,6 +238,18 @@ impl Chain {
         }
         Self { transitions, durations }
     }
+}
+
+fn highest_levels(fitted: &Fitted) -> Vec<f32> {
+    let rna = fitted.data().rna();
+    let mut highest = vec![0.0; rna.columns().len()];
+    for cells in fitted.all_cells().chunks(1000) {
+        let rows = rna.sparse_rows(cells);
+        for (gene, level) in (0..cells.len()).flat_map(|row| rows.row(row)) {
+            highest[gene] = level.max(highest[gene]);
+        }
+    }
+    highest
 }
 
 /// The cell that a walk visits nearest to this time.
