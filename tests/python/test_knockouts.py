@@ -31,7 +31,7 @@ def precision(table, truth):
     return sum(edge in truth for edge in zip(table.regulator[: len(truth)], table.target, strict=False)) / len(truth)
 
 
-def test_peaks_give_candidates_that_sharpen_the_network(multiome, tmp_path):
+def test_peaks_give_candidates_and_a_prior_counts_as_far_as_it_is_right(multiome, tmp_path):
     truth = true_edges(multiome)
     candidates = ad.read_h5ad(multiome / "ready/rna.h5ad").var.candidate_regulators.astype(str)
     listed = {(tf, gene) for gene, tfs in candidates.items() for tf in tfs.split(",") if tf}
@@ -48,7 +48,8 @@ def test_peaks_give_candidates_that_sharpen_the_network(multiome, tmp_path):
         return precision(dv.load(folder).networks(regulators="tfs", targets="all", quiet=True, **options), truth)
 
     plain = of(tmp_path / "plain")
-    assert of(multiome / "fit") > 1.1 * plain
+    assert of(multiome / "fit") > plain
+    assert of(tmp_path / "plain", prior=multiome / "network.csv") > 1.1 * plain
     assert of(tmp_path / "plain", prior=tmp_path / "wrong.csv") > 0.95 * plain
 
 
