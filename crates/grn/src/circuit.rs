@@ -196,7 +196,8 @@ impl Circuit {
 
 fn fit(selector: &Selector, priors: &Priors, features: &Features) -> Part {
     let of_targets = |targets: &[usize]| {
-        let effects = selector.effects(targets, &priors.of(targets));
+        let effects =
+            selector.effects(targets, &priors.beside_rivals(targets, selector.correlations));
         let mut links = vec![Vec::new(); DRAWS];
         for (row, target) in targets.iter().enumerate() {
             let random = &mut Seed(0).named(&features.label(*target)).generator();

@@ -21,6 +21,7 @@ mod jacobian;
 mod network;
 mod observations;
 mod regression;
+mod ridge;
 mod scales;
 mod scope;
 mod tally;

@@ -3,8 +3,9 @@ use std::sync::OnceLock;
 use dynavelo_core::parallel::product;
 use dynavelo_core::stats::keep_largest;
 use dynavelo_core::{Features, Kind, Moments};
-use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, Axis};
+
+use crate::ridge::Ridge;
 
 /// The ridge on standardised regulators. It grows by their number per cell.
 const RIDGE: f32 = 0.1;
@@ -37,8 +38,7 @@ pub struct Regression<'a> {
     /// Centred, and `now` standardised.
     now: Array2<f32>,
     later: Array2<f32>,
-    ridge: f32,
-    precision: Array2<f32>,
+    ridge: Ridge,
     /// Predictors × features.
     slopes: Array2<f32>,
     /// The predictors' values, and what they leave of `later`.
@@ -62,25 +62,16 @@ impl<'a> Regression<'a> {
         let predictors = predictors(features, units);
         let own = now.select(Axis(1), &predictors);
         let cells = now.nrows() as f32;
-        let ridge = RIDGE + predictors.len() as f32 / cells;
-        let precision = inverted(
-            &(product(own.t(), own.view()) / cells + Array2::<f32>::eye(predictors.len()) * ridge),
-        );
+        let ridge = Ridge::new(&(product(own.t(), own.view()) / cells), now.nrows(), RIDGE);
         let mut slopes =
-            product((&precision / cells).view(), product(own.t(), later.view()).view());
+            product((&ridge.precision / cells).view(), product(own.t(), later.view()).view());
         for target in 0..features.count() {
             let own: Vec<usize> = features
                 .with_partners(target)
                 .iter()
                 .filter_map(|own| predictors.binary_search(own).ok())
                 .collect();
-            if !own.is_empty() {
-                // The solution without these predictors, from the one with them.
-                let columns = precision.select(Axis(1), &own);
-                let shares = inverted(&columns.select(Axis(0), &own))
-                    .dot(&slopes.column(target).select(Axis(0), &own));
-                slopes.column_mut(target).scaled_add(-1.0, &columns.dot(&shares));
-            }
+            ridge.leave_out(&own, slopes.column_mut(target));
         }
         Self {
             features,
@@ -89,7 +80,6 @@ impl<'a> Regression<'a> {
             now,
             later,
             ridge,
-            precision,
             slopes,
             leftovers: OnceLock::new(),
         }
@@ -180,8 +170,8 @@ impl<'a> Regression<'a> {
         let own = self.now.select(Axis(1), regulators);
         let cells = self.cells() as f32;
         let shared = product(own.t(), predictors.view()) / cells;
-        let explained = (shared.dot(&self.precision) * shared).sum_axis(Axis(1));
-        let left = own.pow2().sum_axis(Axis(0)) + (self.ridge - explained) * cells;
+        let explained = (shared.dot(&self.ridge.precision) * shared).sum_axis(Axis(1));
+        let left = own.pow2().sum_axis(Axis(0)) + (self.ridge.penalty - explained) * cells;
         product(own.t(), residuals.view()) / left.insert_axis(Axis(1))
     }
 }
@@ -201,15 +191,4 @@ pub(crate) fn predictors(features: &Features, units: &Array1<f32>) -> Vec<usize>
 /// A constant feature has no effect, and feels none.
 pub(crate) fn inverse(units: &Array1<f32>) -> Array1<f32> {
     units.mapv(|unit| if unit > 1e-6 { unit.recip() } else { 0.0 })
-}
-
-/// Of a positive definite matrix; NaN for any other.
-fn inverted(matrix: &Array2<f32>) -> Array2<f32> {
-    let wide = DMatrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| {
-        f64::from(matrix[[row, column]])
-    });
-    let inverse = wide.cholesky().map(|factor| factor.inverse());
-    Array2::from_shape_fn(matrix.dim(), |at| {
-        inverse.as_ref().map_or(f32::NAN, |inverse| inverse[at] as f32)
-    })
 }

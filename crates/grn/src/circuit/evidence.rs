@@ -8,6 +8,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use super::production::{Measurements, observe};
 use crate::Observations;
 use crate::regression::predictors;
+use crate::ridge::Ridge;
 
 /// Counting noise is taken to leave at least this share of a TF's variance.
 const LEAST_RELIABILITY: f32 = 0.2;
@@ -46,6 +47,7 @@ pub struct Evidence<'a> {
 pub(super) struct Correlations {
     pub among: Array2<f32>,
     pub with_production: Array2<f32>,
+    pub ridge: Ridge,
     /// The share of each regulator's variance that is not counting noise. One for a motif, and a TF that has one.
     pub reliabilities: Array1<f32>,
     pub regulator_units: Array1<f32>,
@@ -137,6 +139,9 @@ impl<'a> Evidence<'a> {
         let target_units = (&self.production_squares / cells).sqrt();
         let across = crate::regression::inverse(&regulator_units);
         let down = |units| crate::regression::inverse(units).insert_axis(Axis(1)) / cells;
+        let among = &self.among * &across * down(&regulator_units);
+        let ridge = Ridge::new(&among, self.cells, 0.0);
+        let shared = ridge.shared_variances();
         let reliability = |(at, regulator): (usize, &usize)| {
             let is_alone = self.features.kind(*regulator) == Kind::Rna
                 && self.features.with_partners(*regulator).len() == 1;
@@ -145,10 +150,12 @@ impl<'a> Evidence<'a> {
             } else {
                 0.0
             };
-            (1.0 - noise).max(LEAST_RELIABILITY)
+            // What other regulators explain is no noise, whatever the values look like as counts.
+            (1.0 - noise).max(shared[at]).clamp(LEAST_RELIABILITY, 1.0)
         };
         Correlations {
-            among: &self.among * &across * down(&regulator_units),
+            among,
+            ridge,
             with_production: &self.with_production * &across * down(&target_units),
             reliabilities: self.regulators.iter().enumerate().map(reliability).collect(),
             regulator_units,

@@ -1,7 +1,9 @@
 //! How likely each edge is before the data are seen.
 
 use dynavelo_core::{Features, Kind};
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
+
+use super::evidence::Correlations;
 
 /// Of a TF that has a motif, the share of its prior that goes to its RNA. The motif is nearer to what acts.
 const RNA_SHARE: f32 = 0.05;
@@ -10,6 +12,7 @@ const MOST_ENRICHMENT: f32 = 50.0;
 /// The weight of a TF's own motif, where it stands in for the TF's past.
 const OWN_PAST: f32 = 20.0;
 const DIRECTION_SHARPNESS: i32 = 3;
+const JOINT_SHARPNESS: i32 = 2;
 
 pub(super) struct Priors<'a> {
     features: &'a Features,
@@ -90,6 +93,21 @@ impl<'a> Priors<'a> {
             }
         }
         priors
+    }
+
+    /// As [`of`](Self::of), favouring the regulators that still matter in a regression on all at once.
+    ///
+    /// One at a time, a TF's other targets can look as good as the TF.
+    pub fn beside_rivals(&self, targets: &[usize], correlations: &Correlations) -> Array2<f32> {
+        let Correlations { with_production, ridge, reliabilities, .. } = correlations;
+        let mut slopes = with_production.select(Axis(0), targets).dot(&ridge.precision);
+        for (target, mut row) in targets.iter().zip(slopes.rows_mut()) {
+            ridge.leave_out(&self.places_with_partners(*target), row.view_mut());
+            row.zip_mut_with(reliabilities, |slope, reliability| *slope *= *slope / reliability);
+            let usual = row.mean().unwrap_or(0.0).max(1e-12);
+            row.mapv_inplace(|square| (1.0 + square / usual).powi(JOINT_SHARPNESS));
+        }
+        self.of(targets) * slopes
     }
 
     /// Of the regulators that the list covers, the share that it has for this target.

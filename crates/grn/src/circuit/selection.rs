@@ -14,10 +14,10 @@ const PRIOR_VARIANCE: f32 = 0.1;
 /// Cells are alike in more than their regulators, so this many count as one.
 const CELLS_PER_VOTE: f32 = 1.5;
 /// Regulation is neither linear nor instant, so no number of cells makes a slope surer than this.
-const MISFIT: f32 = 0.03;
+const MISFIT: f32 = 0.04;
 /// For that reason too, rivals whose slopes lie within this share of the best one's stay in the running.
-const MOTIF_SLACK: f32 = 0.12;
-const RNA_SLACK: f32 = 0.2;
+const MOTIF_SLACK: f32 = 0.25;
+const RNA_SLACK: f32 = 0.4;
 const LEAST_NOISE: f32 = 0.02;
 
 /// One effect on some targets. Its matrices are targets × regulators.
