@@ -19,6 +19,7 @@ mod circuit;
 mod courses;
 mod dynamics;
 mod network;
+mod scenario;
 mod sequencing;
 mod settings;
 
@@ -27,5 +28,6 @@ pub use circuit::Topology;
 pub use courses::{Courses, Wiring, follow};
 pub use dynavelo_core as core;
 pub use network::Edge;
+pub use scenario::Scenario;
 pub use sequencing::{Simulation, simulate};
 pub use settings::{SimError, SimSettings};

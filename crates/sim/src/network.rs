@@ -9,8 +9,6 @@ use crate::{SimError, SimSettings};
 
 /// The share of target genes that no TF regulates.
 const UNREGULATED_SHARE: f64 = 0.2;
-/// The share of all genes that a planted Rogue regulates, on top of those that drew it.
-const ROGUE_SHARE: f64 = 0.08;
 const RESPONSE: f32 = 2.0;
 /// The response and the noise of a TF that fluctuates.
 const QUICK_RESPONSE: f32 = 8.0;
@@ -45,6 +43,8 @@ pub(crate) struct Gene {
     pub response: f32,
     /// The expected spliced count at full transcription and usual depth.
     pub abundance: f32,
+    /// Whether its motif's score shows its activity.
+    pub binds_motif: bool,
 }
 
 /// The circuit's genes, then the other TFs, then the targets. TFs regulate only later genes,
@@ -69,7 +69,7 @@ impl Network {
             is_tangled: settings.tangled,
         };
         if settings.planted {
-            network.plant(&mut random);
+            settings.scenario.plant(&mut network, &mut random);
         }
         if settings.fluctuating {
             for tf in &mut network.genes[network.circuit.genes.len()..settings.tfs] {
@@ -98,24 +98,6 @@ impl Network {
             gene.dosage = *dosage;
         }
         Ok(network)
-    }
-
-    /// Turns the first two TFs after the circuit into Brake and Rogue. They keep their targets.
-    fn plant(&mut self, random: &mut Generator) {
-        let brake = self.circuit.genes.len();
-        let rogue = self.circuit.genes.len() + 1;
-        let inputs = vec![(brake, -8.0), (random.random_range(0..brake), 2.0)];
-        for (index, name, inputs, bias) in
-            [(brake, "Brake", Vec::new(), 3.0), (rogue, "Rogue", inputs, 0.0)]
-        {
-            let gene = &mut self.genes[index];
-            (gene.name, gene.inputs, gene.bias) = (name.into(), inputs, bias);
-        }
-        for gene in &mut self.genes[rogue + 1..] {
-            if random.random_bool(ROGUE_SHARE) && gene.inputs.iter().all(|(tf, _)| *tf != rogue) {
-                gene.inputs.push((rogue, if random.random_bool(0.7) { 4.0 } else { -4.0 }));
-            }
-        }
     }
 
     fn tangle(&mut self, random: &mut Generator) {
@@ -184,6 +166,7 @@ fn new_gene(circuit: &Circuit, index: usize, tfs: usize, random: &mut Generator)
             degradation: 1.0,
             response: RESPONSE,
             abundance,
+            binds_motif: true,
         };
     }
     let splicing = log_normal(3.0, 0.25);
@@ -224,5 +207,6 @@ fn new_gene(circuit: &Circuit, index: usize, tfs: usize, random: &mut Generator)
         degradation,
         response: RESPONSE,
         abundance,
+        binds_motif: true,
     }
 }

@@ -124,8 +124,11 @@ pub fn simulate(settings: &SimSettings) -> Result<Simulation, SimError> {
                 true_velocity[[row, index]] = gene.abundance * levels.spliced_velocity(gene)
                     / (1.0 + gene.abundance * levels.spliced);
                 if index < tfs {
-                    let of_member =
-                        |tf: usize| measured.cell.levels[tf].activity_velocity(&network.genes[tf]);
+                    let of_member = |tf: usize| {
+                        let member = &network.genes[tf];
+                        f32::from(member.binds_motif)
+                            * measured.cell.levels[tf].activity_velocity(member)
+                    };
                     true_motif_velocity[[row, index]] =
                         MOTIF_SCALE * mean(network.family(index).map(of_member));
                 }
@@ -186,7 +189,8 @@ fn measure(network: &Network, donors: &[Donor], seed: Seed) -> Measured {
         });
     let (spliced, unspliced) = counts.unzip();
     let scores = (0..network.tfs).map(|tf| {
-        let activity = mean(network.family(tf).map(|member| cell.levels[member].activity));
+        let shown = |tf: usize| f32::from(network.genes[tf].binds_motif) * cell.levels[tf].activity;
+        let activity = mean(network.family(tf).map(shown));
         MOTIF_SCALE * (activity - 0.4) + donor.map_or(0.0, |donor| donor.motif_offsets[tf])
     });
     let motifs =

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::Topology;
+use crate::{Scenario, Topology};
 
 /// The dense layers of a simulation this large take about 16 GB.
 const MOST_VALUES: usize = 1_000_000_000;
@@ -29,6 +29,8 @@ pub struct SimSettings {
     /// Whether two of the TFs are a planted pair: Brake keeps Rogue off, so that a knock-out of
     /// Rogue rescues much of the loss of Brake. Default false.
     pub planted: bool,
+    /// Another wiring of that pair.
+    pub scenario: Scenario,
     /// Whether the TFs below the circuit fluctuate strongly, with motifs that follow their RNA closely. Default false.
     pub fluctuating: bool,
     /// Whether those TFs move together with little noise of their own, feed back, and share motifs in threes. Default false.
@@ -49,6 +51,7 @@ impl Default for SimSettings {
             dosage: Vec::new(),
             donors: 0,
             planted: false,
+            scenario: Scenario::default(),
             fluctuating: false,
             tangled: false,
             peaks: false,
@@ -82,7 +85,8 @@ pub enum SimError {
 impl SimSettings {
     pub(crate) fn check(&self) -> Result<(), SimError> {
         let Self { cells, genes, tfs, .. } = *self;
-        let needed = self.topology.circuit().genes.len() + 2 * usize::from(self.planted);
+        let planted = if self.planted { self.scenario.tfs().len() } else { 0 };
+        let needed = self.topology.circuit().genes.len() + planted;
         if tfs < needed {
             Err(SimError::TooFewTfs { tfs, needed })
         } else if self.donors > MOST_DONORS {

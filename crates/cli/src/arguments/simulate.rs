@@ -1,6 +1,6 @@
 use clap::{Args, ValueEnum};
 use dynavelo::Error;
-use dynavelo::sim::{SimSettings, Topology};
+use dynavelo::sim::{Scenario, SimSettings, Topology};
 
 use super::common::{OutputArguments, dosage};
 use crate::session::Session;
@@ -39,6 +39,9 @@ pub struct Simulate {
     /// Plant a rescue target: the TF Brake keeps the TF Rogue off
     #[arg(long)]
     planted: bool,
+    /// How Brake and Rogue are wired
+    #[arg(long, value_enum, default_value = "release", requires = "planted")]
+    scenario: ScenarioName,
     /// Let TFs fluctuate strongly, with motifs that follow their RNA closely
     #[arg(long)]
     fluctuating: bool,
@@ -59,6 +62,35 @@ enum TopologyName {
     /// A dark-zone cycle, a light zone, recycling, and plasma and memory exits
     #[value(alias = "germinal-center")]
     GerminalCentre,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ScenarioName {
+    /// Brake keeps Rogue off
+    Release,
+    /// Brake represses the genes that Rogue activates
+    Parallel,
+    /// Rogue is scarce, and turns on the abundant TF Echo
+    Relay,
+    /// Brake has no motif, and also regulates genes of its own
+    Cofactor,
+    /// Half of Brake is too little
+    Heterozygote,
+    /// Nothing makes up for Brake
+    DeadEnd,
+}
+
+impl From<ScenarioName> for Scenario {
+    fn from(name: ScenarioName) -> Self {
+        match name {
+            ScenarioName::Release => Self::Release,
+            ScenarioName::Parallel => Self::Parallel,
+            ScenarioName::Relay => Self::Relay,
+            ScenarioName::Cofactor => Self::Cofactor,
+            ScenarioName::Heterozygote => Self::Heterozygote,
+            ScenarioName::DeadEnd => Self::DeadEnd,
+        }
+    }
 }
 
 impl Simulate {
@@ -93,6 +125,7 @@ impl Simulate {
             fluctuating,
             tangled,
             peaks,
+            scenario: self.scenario.into(),
             dosage: self.dosage,
         };
         dynavelo::simulate(&settings, !self.counts_only, &self.output.into(), session.monitor)
