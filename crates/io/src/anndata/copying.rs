@@ -38,7 +38,7 @@ impl AnnDataWriter {
     }
 }
 
-/// Writes the rows of several .h5ad files of the same features, with their labels and these dense layers.
+/// Writes the rows of several .h5ad files of the same features, with their labels and dense layers.
 ///
 /// ```
 /// use dynavelo_io::core::ndarray::array;
@@ -51,11 +51,11 @@ impl AnnDataWriter {
 ///     file.rows("layers/change", 1)?.write(&[0], array![[0.5]].view())?;
 ///     file.finish()?;
 /// }
-/// stack(&[first, second], &["change"], (&both).into())?;
+/// stack(&[first, second], (&both).into())?;
 /// assert_eq!(AnnData::open(&(&both).into(), Role::Rna)?.matrix(Some("change"))?.cells(), ["a", "b"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn stack(parts: &[PathBuf], layers: &[&str], place: Place) -> Result<(), IoError> {
+pub fn stack(parts: &[PathBuf], place: Place) -> Result<(), IoError> {
     let parts = parts.iter().map(|part| AnnData::open(&part.into(), Role::Rna));
     let parts = parts.collect::<Result<Vec<_>, _>>()?;
     let Some(first) = parts.first() else { return Ok(()) };
@@ -71,7 +71,7 @@ pub fn stack(parts: &[PathBuf], layers: &[&str], place: Place) -> Result<(), IoE
         }
         file.column(Axis::Cells, &name, &Column::of_labels(labels))?;
     }
-    for layer in layers {
+    for layer in &first.keys("layers")? {
         let array = file.rows(&format!("layers/{layer}"), features.len())?;
         let mut written = 0;
         for part in &parts {

@@ -5,9 +5,7 @@ use dynavelo_core::tables::LineageRow;
 use dynavelo_io::{Location, Outlet, Output, Place, join_csv, read_rows, stack};
 use dynavelo_perturb::{Shard, rank_lineages};
 
-use super::files::{
-    AGREEMENT, EFFECTS, FILES, LAYERS, LINEAGES, RECORD, SUMMARY, ScreenRecord, WHOLE,
-};
+use super::files::{AGREEMENT, EFFECTS, FILES, LINEAGES, RECORD, SUMMARY, ScreenRecord, WHOLE};
 use crate::results::commit_analysis;
 use crate::{Error, SettingsError};
 
@@ -39,7 +37,7 @@ pub fn merge(folders: &[PathBuf], output: &Output, monitor: &dyn Monitor) -> Res
             continue;
         }
         match outlet.stage(name) {
-            place if name == WHOLE => stack(&parts, &LAYERS, place)?,
+            place if name == WHOLE => stack(&parts, place)?,
             Place::File(path) => join_csv(&parts, &path)?,
             Place::Memory(..) => return Err(SettingsError::NeedsFiles { setting: "merge" }.into()),
         }
@@ -51,8 +49,10 @@ pub fn merge(folders: &[PathBuf], output: &Output, monitor: &dyn Monitor) -> Res
     }
     let rows = fields.iter().map(|fields| LineageRow::parse(fields).ok_or_else(mismatch));
     let mut rows = rows.collect::<Result<Vec<_>, _>>()?;
-    rank_lineages(&mut rows);
-    outlet.write_table(rows)?;
+    if !rows.is_empty() {
+        rank_lineages(&mut rows);
+        outlet.write_table(rows)?;
+    }
     outlet.write_json(RECORD, &as_shard(Shard::WHOLE))?;
     commit_analysis(outlet, output, monitor)
 }
