@@ -1,15 +1,13 @@
 //! From arrays to a rescue ranking, in memory. These are the cells and the numbers of `dynavelo demo`.
 #![allow(clippy::print_stdout)]
 
-use std::sync::Arc;
-
 use dynavelo_model::anchors::{Anchors, Cue, Hints, TimeStatus, Transition};
 use dynavelo_model::backend::Compute;
 use dynavelo_model::core::monitor::Silent;
 use dynavelo_model::core::{Annotations, Fitted, NamedMatrix};
 use dynavelo_model::{Loss, Plan, Training};
 use dynavelo_perturb::grn::{self, Circuit, Evidence, NetworkSettings, Score, Transcripts};
-use dynavelo_perturb::{Genotypes, Levels, Replay, rescue, trajectory::Fates};
+use dynavelo_perturb::{Genotypes, Levels, Replay, rescue_through, trajectory::Fates};
 use dynavelo_prep::{Accessibility, Sample, SampleInput, Splicing, SplicingInput, prepare};
 use dynavelo_sim::{SimSettings, Topology, simulate};
 
@@ -42,7 +40,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (data, guide) = sample.into_model_input()?;
         let guide = guide.ok_or("there are no spliced counts")?;
         let hints = Hints { labels: Some(&labels), transitions, ..Default::default() };
-        let anchors = Arc::new(Anchors::new(&data, Cue::Velocity(&guide), &hints)?);
+        let anchors = std::sync::Arc::new(Anchors::new(&data, Cue::Velocity(&guide), &hints)?);
         anchors.check()?;
         let loss = Loss::anchored(&data, &anchors, Some(&labels), Default::default())?;
         let model = Training::new(&data, loss, Plan::anchored(data.cells()), &compute)?.run()?;
@@ -51,11 +49,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let annotations = Annotations { labels: Some(labels), on_cycle, ..Default::default() };
         fits.push((Fitted::new(model, data, &annotations)?, counts.into()));
     }
-    let [(wild_type, counts), (mutant, more)] = &fits[..] else { unreachable!("there are two") };
-
-    let mut evidence = Evidence::new(wild_type, counts)?;
-    evidence.add(mutant, more)?;
-    let circuit = Circuit::new(&evidence, &[], &Silent)?;
+    let [(wild_type, _), (mutant, _)] = &fits[..] else { unreachable!("there are two") };
+    let circuit_of = |own: usize| {
+        let mut evidence = Evidence::new(&fits[own].0, &fits[own].1)?;
+        evidence.add(&fits[1 - own].0, &fits[1 - own].1)?;
+        Circuit::new(&evidence, &[], &Silent)
+    };
+    let circuit = circuit_of(0)?;
     let found = grn::networks(wild_type, &NetworkSettings::new(Score::Circuit(&circuit)), &Silent)?;
     for edge in found.last().ok_or("no cells")?.rows(wild_type.features()).take(3) {
         println!("edge {} {} {:.5}", edge.regulator, edge.target, edge.effect);
@@ -68,8 +68,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("knock-out {name} {:.2}", lineage.change);
     }
     let samples = Genotypes { mutant: &[mutant as &Fitted][..], wild_type: &[wild_type] };
-    for candidate in rescue(samples, &Default::default(), &Silent)?.rows().take(3) {
-        println!("rescue {} {:.5}", candidate.gene, candidate.score);
+    let circuit = circuit_of(1)?;
+    let fates = Fates::new(mutant, Some("memory,plasma"))?;
+    let ranking =
+        rescue_through(&Replay::new(&circuit, &fates)?, samples, &Default::default(), &Silent)?;
+    for row in ranking.rows().take(3) {
+        println!("rescue {} {:.5}", row.gene, row.score);
     }
     Ok(())
 }

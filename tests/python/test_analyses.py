@@ -230,3 +230,13 @@ def test_a_true_double_mutant_has_high_true_rescue_rates(dynavelo, demo, tmp_pat
 def test_bad_requests_name_their_cause_and_leave_nothing(dynavelo, branch, tmp_path, words, message):
     assert message in dynavelo(words[0], branch, *words[1:], "--out", tmp_path / "out", fails=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_shards_from_before_there_were_lineages_merge(dynavelo, branch, tmp_path):
+    shards = [tmp_path / "first", tmp_path / "second"]
+    for number, shard in enumerate(shards, 1):
+        dynavelo("perturb", branch, "--genes", "FateA,FateB", "--shard", f"{number}/2", "--out", shard)
+        (shard / "lineages.csv").unlink()
+    dynavelo("merge", *shards, "--out", tmp_path / "whole")
+    assert set(pd.read_csv(tmp_path / "whole/summary.csv").perturbation) == {"FateA", "FateB"}
+    assert not (tmp_path / "whole/lineages.csv").exists()

@@ -34,6 +34,25 @@ pub fn percentile(values: &mut [f32], percent: f64) -> f32 {
     *below + (above - *below) * position.fract() as f32
 }
 
+/// The median of values that each come with a weight. Those that are not finite do not count; NaN if none does.
+///
+/// ```
+/// assert_eq!(dynavelo_core::stats::weighted_median([(1.0, 1.0), (2.0, 1.0), (9.0, 3.0)]), 9.0);
+/// ```
+pub fn weighted_median(pairs: impl IntoIterator<Item = (f32, f32)>) -> f32 {
+    let counts = |(value, weight): &(f32, f32)| value.is_finite() && weight.is_finite();
+    let mut pairs: Vec<(f32, f32)> = pairs.into_iter().filter(counts).collect();
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = pairs.iter().map(|(_, weight)| weight).sum::<f32>() / 2.0;
+    for (value, weight) in pairs {
+        left -= weight;
+        if left <= 0.0 {
+            return value;
+        }
+    }
+    f32::NAN
+}
+
 /// Pearson's correlation of pairs of values; zero if either side is constant.
 pub fn correlation(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
     let (count, x, y) =

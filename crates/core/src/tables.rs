@@ -16,7 +16,7 @@ mod perturbations;
 mod schema;
 mod trajectories;
 
-pub use comparisons::{DifferenceRow, RescueRow, TrueRescueRow};
+pub use comparisons::{DifferenceRow, OtherRescueRow, RescueRow, TrueRescueRow};
 pub use fits::{MotifRow, RegulationRow, SampleRow, TrainingRow, VarianceRow};
 pub use networks::{EdgeChangeRow, EdgeInCellRow, EdgeInTimeRow, EdgeRow, HubRow, TrueEdgeRow};
 pub use perturbations::{AgreementRow, EffectRow, FateShiftRow, LineageRow, SummaryRow};
@@ -42,6 +42,7 @@ pub const SCHEMAS: &[&Schema] = &[
     AgreementRow::SCHEMA,
     DifferenceRow::SCHEMA,
     RescueRow::SCHEMA,
+    OtherRescueRow::SCHEMA,
     TrueRescueRow::SCHEMA,
     FlowRow::SCHEMA,
     FateRow::SCHEMA,
@@ -71,5 +72,12 @@ mod tests {
             assert_eq!(owners, [schema]);
         }
         assert_eq!(schema_of(&["gene", "rank"]), None);
+    }
+
+    #[test]
+    fn a_table_from_before_columns_were_added_is_known() {
+        let header = "gene,rank,score,rescue_rate_rna,rescue_rate_motif,rescues,p,dose,score_low,\
+            score_high,rank_low,rank_high,top_three,unit,expression_change";
+        assert_eq!(schema_of(&Vec::from_iter(header.split(','))), Some(RescueRow::SCHEMA));
     }
 }

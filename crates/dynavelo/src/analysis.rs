@@ -86,13 +86,22 @@ impl Analysis {
 
     /// Its regulatory circuit. The candidate edges are those of the table `prior`, or else any that `prepare` found in peaks.
     pub fn circuit(&self, prior: Option<&Path>, monitor: &dyn Monitor) -> Result<Circuit, Error> {
+        self.circuit_with(&self.informants, prior, monitor)
+    }
+
+    pub(crate) fn circuit_with<'a>(
+        &self,
+        informants: impl IntoIterator<Item = &'a Self>,
+        prior: Option<&Path>,
+        monitor: &dyn Monitor,
+    ) -> Result<Circuit, Error> {
         let prior = match prior {
             Some(table) => read_edges(&table.to_string_lossy(), self.fitted.features())?,
             None => candidate_edges(self.loaded.rna()),
         };
         monitor.stage("Observing cells")?;
         let mut evidence = Evidence::new(self.fitted(), &self.measurements()?)?;
-        for other in &self.informants {
+        for other in informants {
             monitor.check()?;
             evidence.add(other.fitted(), &other.measurements()?)?;
         }

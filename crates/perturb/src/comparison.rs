@@ -5,6 +5,7 @@ use dynavelo_core::tables::DifferenceRow;
 use dynavelo_core::{Features, Fitted};
 
 use crate::differences::differences;
+use crate::gap::Gap;
 use crate::t_test::PTables;
 use crate::{Calls, Difference, PerturbError, Profile, SIGNIFICANCE};
 
@@ -26,7 +27,7 @@ pub struct GroupComparison {
     pub name: String,
     /// The test that allows for the fit itself.
     pub differences: Vec<Difference>,
-    /// The difference in measured values.
+    /// The difference in levels, on the first sample's scale.
     pub level_differences: Vec<f32>,
     /// The paper's test over cells.
     pub paper: Calls,
@@ -53,21 +54,24 @@ pub fn compare(
     second: &[&Fitted],
     monitor: &dyn Monitor,
 ) -> Result<Comparison, PerturbError> {
-    let [first, second] = Profile::of_sides([first, second], monitor)?;
+    let samples = [first, second];
+    let [first, second] = Profile::of_sides(samples, monitor)?;
+    let gap = Gap::new(samples, [&first, &second])?;
     let features = first[0].features.clone();
     let tables = PTables::default();
     let group = |(index, differences)| {
         let before = Profile::pooled(&first, index);
         let after = Profile::pooled(&second, index);
-        let level = |feature| (after.level.mean(feature) - before.level.mean(feature)) as f32;
+        let is_type = index < gap.weights.len();
+        let levels = if is_type { gap.differences.row(index).to_owned() } else { gap.overall() };
         GroupComparison {
             name: first[0].groups[index].0.clone(),
             differences,
-            level_differences: (0..features.count()).map(level).collect(),
+            level_differences: levels.to_vec(),
             paper: Calls::between(&after.velocity, &before.velocity, &features, &tables),
         }
     };
-    let groups = differences(&first, &second).into_iter().enumerate().map(group).collect();
+    let groups = differences(&first, &second, &gap).into_iter().enumerate().map(group).collect();
     Ok(Comparison { features, groups, is_replicated: first.len() > 1 && second.len() > 1 })
 }
 

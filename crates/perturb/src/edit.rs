@@ -145,6 +145,11 @@ impl<'a> Levels<'a> {
         Self::new(fitted, Level::Dose(0.0)).expect("the dose is in range")
     }
 
+    /// From those of a knock-out, without another look through the cells.
+    pub(crate) fn at_dose(&self, dose: f32) -> Self {
+        Self { features: self.features, level: Level::Dose(dose), bounds: self.bounds.clone() }
+    }
+
     /// Looks through the cells.
     pub fn new(fitted: &'a Fitted, level: Level) -> Result<Self, PerturbError> {
         let (what, value) = match level {

@@ -46,6 +46,12 @@ pub enum PerturbError {
         "the samples have no gene in common; prepare them together, or with the same gene names"
     )]
     NoSharedGenes,
+    #[error(
+        "the samples cannot be brought to one scale: their genes' log means correlate at {agreement:.2}, and differ {stretch:.1}-fold in spread. Prepare them together from raw counts"
+    )]
+    NoCommonScale { agreement: f64, stretch: f32 },
+    #[error("the replay is not of the first mutant")]
+    OtherSample,
     #[error("each side of a comparison needs at least one sample of two or more cells")]
     NoSample,
 }

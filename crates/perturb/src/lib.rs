@@ -20,6 +20,7 @@ mod edges;
 mod edit;
 mod error;
 mod experiment;
+mod gap;
 mod knockouts;
 mod lineages;
 mod observed;
@@ -30,6 +31,7 @@ mod rescue;
 mod screen;
 mod settings;
 mod shifts;
+mod speeds;
 pub mod t_test;
 
 pub use agreement::{Agreement, Calls, SIGNIFICANCE};
@@ -49,8 +51,8 @@ pub use outcome::{CALLED, GroupOutcome, Outcome};
 pub use profile::{GroupProfile, Profile};
 pub use replay::{LineageChange, Prediction, Replay};
 pub use rescue::{
-    Candidate, Genotypes, PredictedRates, Ranking, RescueSettings, TrueRates, Verdict, rescue,
-    true_rescue_rates,
+    Candidate, Genotypes, OtherEdit, PredictedRates, Ranking, Reason, RescueSettings, TrueRates,
+    Verdict, rescue, rescue_through, true_rescue_rates,
 };
 pub use screen::{Draws, Effects, Screen};
 pub use settings::{ScreenSettings, Shard};

@@ -40,6 +40,8 @@ pub struct GroupProfile {
     pub velocity: Moments,
     /// Their measured values.
     pub level: Moments,
+    /// Their decoded states.
+    pub(crate) state: Moments,
 }
 
 impl GroupProfile {
@@ -47,6 +49,7 @@ impl GroupProfile {
     pub fn merge(&mut self, other: &Self) {
         self.velocity.merge(&other.velocity);
         self.level.merge(&other.level);
+        self.state.merge(&other.state);
     }
 }
 
@@ -96,12 +99,15 @@ impl Profile {
         };
         let mut groups = Vec::new();
         for (name, cells) in parts {
-            let mut group =
-                GroupProfile { velocity: Moments::new(width), level: Moments::new(width) };
+            let mut group = GroupProfile {
+                velocity: Moments::new(width),
+                level: Moments::new(width),
+                state: Moments::new(width),
+            };
             fitted.observe(&cells, work, |_, [residual, state, velocity, level]| {
                 residuals.merge(&residual);
                 states.merge(&state);
-                group.merge(&GroupProfile { velocity, level });
+                group.merge(&GroupProfile { velocity, level, state });
             })?;
             groups.push((name, group));
         }
@@ -187,6 +193,11 @@ impl Profile {
         if profiles[0].groups.is_empty() { Err(PerturbError::NoSample) } else { Ok(left_out) }
     }
 
+    /// The groups without that of all cells, unless it is the only one.
+    pub(crate) fn types(&self) -> &[(String, GroupProfile)] {
+        &self.groups[..(self.groups.len() - 1).max(1)]
+    }
+
     /// The group of this name.
     pub fn group(&self, name: &str) -> Option<&GroupProfile> {
         self.groups.iter().find(|(own, _)| own == name).map(|(_, group)| group)
@@ -208,6 +219,7 @@ impl Profile {
             *group = GroupProfile {
                 velocity: group.velocity.select(features),
                 level: group.level.select(features),
+                state: group.state.select(features),
             };
         }
     }

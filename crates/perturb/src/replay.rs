@@ -17,7 +17,7 @@ use crate::{PerturbError, Perturbation};
 /// A feature changes in a draw if it moves by this share of its standard deviation.
 const LEAST_CHANGE: f32 = 0.1;
 const CELLS_FOR_SPREADS: usize = 1000;
-/// The percentiles of a lineage's interval.
+/// The percentiles of an interval.
 const INTERVAL: [f64; 2] = [5.0, 95.0];
 
 /// Predicts what perturbations do to a sample. docs/perturb.md has the method.
@@ -64,6 +64,15 @@ pub struct Prediction {
     pub fate_shifts: Array2<f32>,
     /// For each milestone, the change of the other genes in the coordinates of the fates' landscape.
     shifts: Array2<f32>,
+}
+
+/// What one of the circuit's draws says.
+pub(crate) struct Draw<'a> {
+    /// Those that change.
+    pub features: &'a [usize],
+    /// Those features × groups.
+    pub changes: &'a Array2<f32>,
+    pub lineages: &'a Array1<f32>,
 }
 
 /// The share of its cells that a lineage gains, or if negative loses.
@@ -134,6 +143,15 @@ impl<'a> Replay<'a> {
 
     /// Replays one perturbation through each of the circuit's draws.
     pub fn predict(&self, perturbation: &Perturbation) -> Prediction {
+        self.predict_draws(perturbation, |_| {})
+    }
+
+    /// Also shows `visit` what each draw says.
+    pub(crate) fn predict_draws(
+        &self,
+        perturbation: &Perturbation,
+        mut visit: impl FnMut(Draw),
+    ) -> Prediction {
         let milestones = self.census.milestones();
         let holds = self.cascade.holds(perturbation, milestones);
         let regulates =
@@ -149,17 +167,19 @@ impl<'a> Replay<'a> {
         let mut lineages = Array2::zeros((0, mean.lineages.len()));
         for wiring in draws {
             let Departures { all: departures, of_programme } = self.cascade.run(&holds, wiring);
-            tally.add(
-                &departures.features,
-                &departures.values.dot(&self.memberships),
-                &self.thresholds,
-                weight,
-            );
+            let changes = departures.values.dot(&self.memberships);
+            tally.add(&departures.features, &changes, &self.thresholds, weight);
             let own = self.shifts(&departures, &holds);
             let is_moved = own.iter().any(|shift| *shift != 0.0);
-            let programme = self.shifts(&of_programme, &holds);
-            let count =
-                if is_moved { self.census.count(&own, &programme) } else { self.census.nothing() };
+            let count = match is_moved {
+                true => self.census.count(&own, &self.shifts(&of_programme, &holds)),
+                false => self.census.nothing(),
+            };
+            visit(Draw {
+                features: &departures.features,
+                changes: &changes,
+                lineages: &count.lineages,
+            });
             shifts.scaled_add(weight, &own);
             mean.lineages.scaled_add(weight, &count.lineages);
             mean.types.scaled_add(weight, &count.types);
@@ -200,17 +220,18 @@ impl<'a> Replay<'a> {
 }
 
 impl LineageChange {
-    fn new(change: f32, mut draws: Vec<f32>, stalls: Vec<f32>) -> Self {
-        let [lower, upper] = INTERVAL.map(|percent| percentile(&mut draws, percent));
+    fn new(change: f32, draws: Vec<f32>, stalls: Vec<f32>) -> Self {
+        let [lower, upper] = interval(change, draws);
         let stage = (0..stalls.len()).max_by(|a, b| stalls[*a].total_cmp(&stalls[*b]));
         let is_stalled = change < 0.0 && stalls.iter().sum::<f32>() > -change / 2.0;
-        Self {
-            change,
-            lower: lower.min(change),
-            upper: upper.max(change),
-            stage: stage.filter(|_| is_stalled),
-        }
+        Self { change, lower, upper, stage: stage.filter(|_| is_stalled) }
     }
+}
+
+/// The middle 90% of the draws, widened if need be to hold the estimate.
+pub(crate) fn interval(estimate: f32, mut draws: Vec<f32>) -> [f32; 2] {
+    let [lower, upper] = INTERVAL.map(|percent| percentile(&mut draws, percent));
+    [lower.min(estimate), upper.max(estimate)]
 }
 
 /// Features × groups, over the draws.

@@ -32,6 +32,12 @@ const SECTIONS: &[Section] = &[
         help: "The score is the share of the gap to wild type that a knock-out is predicted to close.",
         add: comparisons::rescue,
     },
+    Section {
+        schema: OtherRescueRow::SCHEMA,
+        heading: "Pairs and overexpression",
+        help: "",
+        add: whole,
+    },
     Section { schema: TrueRescueRow::SCHEMA, heading: "True rescue rates", help: "", add: whole },
     Section {
         schema: DifferenceRow::SCHEMA,

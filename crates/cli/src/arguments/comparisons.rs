@@ -36,7 +36,7 @@ pub struct Rescue {
     /// The candidates: A,B,C, a file of names, tfs or all [default: tfs]
     #[arg(long, value_name = "GENES")]
     genes: Option<String>,
-    /// Fixes the resampling
+    /// Fixes the random part of the ranges
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]

@@ -2,6 +2,9 @@
 
 use crate::Kind;
 
+/// This many headings tell a table from all others.
+const TELLING_COLUMNS: usize = 6;
+
 /// One entry of a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field<'a> {
@@ -62,10 +65,12 @@ pub struct Schema {
 
 impl Schema {
     /// Whether a header begins with the columns that this table always has.
+    ///
+    /// New columns go at the end, so a stored table of many columns may stop short.
     pub fn describes(&self, header: &[impl AsRef<str>]) -> bool {
-        let mut headings = header.iter().map(AsRef::as_ref);
-        let mut required = self.columns.iter().filter(|column| !column.is_optional);
-        required.all(|column| headings.next() == Some(column.name))
+        let required = self.columns.iter().filter(|column| !column.is_optional);
+        header.len() >= required.clone().count().min(TELLING_COLUMNS)
+            && required.zip(header).all(|(column, heading)| column.name == heading.as_ref())
     }
 
     /// What the column with this heading holds. Any that the table does not declare holds numbers.

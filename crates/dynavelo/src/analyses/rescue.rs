@@ -1,7 +1,9 @@
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::tables::{RescueRow, Row, TrueRescueRow};
+use dynavelo_core::tables::{OtherRescueRow, RescueRow, Row, TrueRescueRow};
 use dynavelo_io::{Outlet, Output, read_selection};
-use dynavelo_perturb::{Genotypes, TrueRates, true_rescue_rates};
+use dynavelo_perturb::{
+    Genotypes, OtherEdit, PerturbError, Replay, TrueRates, rescue_through, true_rescue_rates,
+};
 
 use crate::analysis::animals;
 use crate::results::commit_analysis;
@@ -16,15 +18,23 @@ pub fn rescue(
     output: &Output,
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let mut outlet =
-        Outlet::table_file(output, &[RescueRow::SCHEMA.file, TrueRescueRow::SCHEMA.file])?;
+    let mut outlet = Outlet::table_file(
+        output,
+        &[RescueRow::SCHEMA.file, OtherRescueRow::SCHEMA.file, TrueRescueRow::SCHEMA.file],
+    )?;
     let candidates = settings.genes.as_deref().map(read_selection).transpose()?;
     let settings = dynavelo_perturb::RescueSettings { candidates, seed: settings.seed };
+    let (first, mutants) = samples.mutant.split_first().ok_or(PerturbError::NoSample)?;
+    // A misspelt name is refused before any work.
+    settings.candidates_in(first.fitted().features())?;
+    let circuit = first.circuit_with(mutants.iter().chain(samples.wild_type), None, monitor)?;
+    let fates = first.fates(None, monitor)?;
     let samples = samples.map(animals);
     let samples = samples.as_ref().map(Vec::as_slice);
-    let ranking = dynavelo_perturb::rescue(samples, &settings, monitor)?;
+    let ranking = rescue_through(&Replay::new(&circuit, &fates)?, samples, &settings, monitor)?;
     ranking.describe(monitor);
     outlet.write_table(ranking.rows())?;
+    outlet.write_table(ranking.other_edits.iter().map(OtherEdit::row))?;
     if !double_mutants.is_empty() {
         let rates = true_rescue_rates(samples, &animals(double_mutants), monitor)?;
         outlet.write_table(rates.iter().map(TrueRates::row))?;

@@ -162,7 +162,7 @@ pub struct RescueSettings {
     /// The candidates. Default: the TFs, or all genes if none is known.
     #[serde(deserialize_with = "lenient")]
     pub genes: Option<String>,
-    /// Fixes the resampling.
+    /// Fixes the random part of the ranges.
     pub seed: u64,
 }
 

@@ -25,10 +25,9 @@ pub(super) fn predicted_rates(
     targets: &[Vec<usize>],
     monitor: &dyn Monitor,
 ) -> Result<Vec<PredictedRates>, PerturbError> {
-    let Profile { features, groups, .. } = &profiles.mutant[0];
+    let features = &profiles.mutant[0].features;
     let tables = PTables::default();
-    // The last group has all cells, and counts only if it is the only one.
-    let types = (groups.len() - 1).max(1);
+    let types = profiles.mutant[0].types().len();
     let gap = |group| {
         let velocities = profiles.map(|side| Profile::pooled(side, group).velocity);
         Calls::between(&velocities.wild_type, &velocities.mutant, features, &tables)

@@ -1,28 +1,22 @@
-//! Each candidate's score, with its range over refits and its test against resampling noise.
+//! Each candidate's score and rank with their ranges, and why it is or is not called.
 
-use dynavelo_core::Features;
-use dynavelo_core::random::Seed;
-use dynavelo_core::stats::{mean, percentile};
-use ndarray::Array2;
-use rayon::prelude::*;
+use dynavelo_core::stats::mean;
+use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::Genotypes;
-use super::animal::Animal;
-use super::pool::{Closure, Pool};
+use super::trials::{Single, Trial, Trials};
 use crate::SIGNIFICANCE;
+use crate::replay::interval;
 
-const REFITS: usize = 20;
-const NULL_DRAWS: usize = 199;
-/// The share of the gap that nearly all refits of a rescue must close.
-const SMALLEST_RESCUE: f32 = 0.1;
-/// TFs below a true target share its credit, so a rescue must mostly be among the first three.
-const LEAST_TOP_THREE: f32 = 0.8;
+/// The shares of the gaps that a rescue closes. Predicted changes in expression run low, so this stands for about a fifth or more.
+const LEAST_EXPRESSION: f32 = 0.15;
+const LEAST_LINEAGES: f32 = 0.5;
 
 /// The verdict on one candidate. [`RescueRow`](dynavelo_core::tables::RescueRow) describes the figures.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "they are the columns of RescueRow")]
 pub struct Verdict {
     pub score: f32,
+    pub lineage_score: f32,
     pub dose: f32,
     pub rank: usize,
     pub score_low: f32,
@@ -32,76 +26,115 @@ pub struct Verdict {
     pub top_three: f32,
     pub p: f64,
     pub rescues: bool,
+    pub reason: Reason,
 }
 
-/// Every candidate's score and rank in one fit.
-struct Standings {
-    scores: Vec<f32>,
-    ranks: Vec<usize>,
+/// Why an edit is or is not called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`in_words` explains them")]
+pub enum Reason {
+    RestoresExpression,
+    RestoresLineages,
+    NoGap,
+    NoHelp,
+    TooLittle,
+    FewTargets,
+    Unsure,
+    NoBetterThanAlone,
 }
 
-impl Standings {
-    fn new(closures: &[Closure], gap: &Array2<f32>) -> Self {
-        let whole = gap.pow2().sum().max(f32::MIN_POSITIVE);
-        let scores: Vec<f32> = closures.iter().map(|closure| closure.closed / whole).collect();
-        let mut order: Vec<usize> = (0..scores.len()).collect();
-        order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
-        let mut ranks = vec![0; scores.len()];
-        for (candidate, rank) in order.into_iter().zip(1..) {
-            ranks[candidate] = rank;
+impl Reason {
+    /// As a sentence.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::RestoresExpression => {
+                "Its targets are off in the mutant, and it takes them back toward wild type."
+            }
+            Self::RestoresLineages => "It restores the mix of lineages, though not expression.",
+            Self::NoGap => {
+                "The samples differ little more than depth, batch or the mix of cells would make them."
+            }
+            Self::NoHelp => "It does not bring the mutant nearer to wild type.",
+            Self::TooLittle => "It closes too little of the gap.",
+            Self::FewTargets => "Too few of its targets are off in the mutant to rule out chance.",
+            Self::Unsure => "Its edges are too uncertain: the score's range includes zero.",
+            Self::NoBetterThanAlone => "It adds little to the better of its two genes.",
         }
-        Self { scores, ranks }
+    }
+
+    /// Whether it is a call.
+    pub fn rescues(self) -> bool {
+        matches!(self, Self::RestoresExpression | Self::RestoresLineages)
     }
 }
 
-/// Each of `candidates` is a list of features that go down together.
-pub(super) fn verdicts(
-    animals: Genotypes<Vec<Animal>>,
-    features: &Features,
-    candidates: &[Vec<usize>],
-    seed: Seed,
-) -> Vec<Verdict> {
-    let pool = Pool::new(animals, features, candidates);
-    let all = pool.all_rows();
-    let remedies = pool.remedies(&all);
-    let gap = pool.gap(&all);
-    let closures = remedies.closures(&gap);
-    let standings = Standings::new(&closures, &gap);
+/// What can be said of one trial alone.
+pub(super) struct Judgement {
+    pub score_low: f32,
+    pub score_high: f32,
+    pub p: f64,
+    pub reason: Reason,
+}
 
-    let refit = |index: usize| {
-        let rows = pool.resampled(&mut seed.named("refit").numbered(index).generator());
-        let gap = pool.gap(&rows);
-        Standings::new(&pool.remedies(&rows).closures(&gap), &gap)
-    };
-    let refits: Vec<Standings> = (0..REFITS).map(refit).collect();
-    let best_by_chance = |index: usize| {
-        let rows = pool.resampled(&mut seed.named("null").numbered(index).generator());
-        let noise = pool.gap(&rows) - &gap;
-        remedies.closures(&noise).iter().map(|closure| closure.closed).fold(0.0, f32::max)
-    };
-    let null: Vec<f32> = (0..NULL_DRAWS).into_par_iter().map(best_by_chance).collect();
+impl Judgement {
+    /// The trial is one of this many `tests`.
+    pub fn new(trial: &Trial, trials: &Trials, tests: usize) -> Self {
+        let [score_low, score_high] = interval(trial.score(), trial.draws.clone());
+        let p = (Normal::standard().sf(f64::from(trial.evidence)) * tests as f64).min(1.0);
+        let is_sure = score_low > 0.0;
+        let reason = if trial.expression >= LEAST_EXPRESSION && p < SIGNIFICANCE {
+            if is_sure { Reason::RestoresExpression } else { Reason::Unsure }
+        } else if trial.lineages >= LEAST_LINEAGES {
+            if is_sure { Reason::RestoresLineages } else { Reason::Unsure }
+        } else if trials.expression.explained < LEAST_EXPRESSION && trials.mix.is_none() {
+            Reason::NoGap
+        } else if trial.expression >= LEAST_EXPRESSION {
+            Reason::FewTargets
+        } else if trial.score() > 0.0 {
+            Reason::TooLittle
+        } else {
+            Reason::NoHelp
+        };
+        Self { score_low, score_high, p, reason }
+    }
+}
 
-    let verdict = |(index, closure): (usize, &Closure)| {
-        let mut scores: Vec<f32> = refits.iter().map(|refit| refit.scores[index]).collect();
-        let mut ranks: Vec<f32> = refits.iter().map(|refit| refit.ranks[index] as f32).collect();
-        let as_good = null.iter().filter(|best| **best >= closure.closed).count();
-        let p = (1 + as_good) as f64 / (1 + NULL_DRAWS) as f64;
-        let top_three = mean(ranks.iter().map(|rank| f32::from(*rank <= 3.0)));
-        let score_low = percentile(&mut scores, 5.0);
+pub(super) fn verdicts(best: &[Single], trials: &Trials) -> Vec<Verdict> {
+    let ranks_by = |score: &dyn Fn(&Trial) -> f32| {
+        let mut order = Vec::from_iter(0..best.len());
+        order.sort_by(|a, b| score(&best[*b].trial).total_cmp(&score(&best[*a].trial)));
+        let mut ranks = vec![0; best.len()];
+        for (candidate, rank) in order.into_iter().zip(1..) {
+            ranks[candidate] = rank;
+        }
+        ranks
+    };
+    let ranks: Vec<usize> = ranks_by(&Trial::score);
+    let draws = best.first().map_or(0, |single| single.trial.draws.len());
+    let ranks_in_draws =
+        Vec::from_iter((0..draws).map(|draw| ranks_by(&|trial| trial.draws[draw])));
+    let verdict = |(index, Single { trial, dose, .. }): (usize, &Single)| {
+        let Judgement { score_low, score_high, p, reason } =
+            Judgement::new(trial, trials, best.len());
+        let own = Vec::from_iter(ranks_in_draws.iter().map(|ranks| ranks[index] as f32));
+        let top_three = mean(own.iter().map(|rank| f32::from(*rank <= 3.0)));
+        let [rank_low, rank_high] =
+            interval(ranks[index] as f32, own).map(|rank| rank.round() as usize);
         Verdict {
-            score: standings.scores[index],
-            dose: 1.0 - closure.strength,
-            rank: standings.ranks[index],
+            score: trial.score(),
+            lineage_score: trial.lineages,
+            dose: *dose,
+            rank: ranks[index],
+            rescues: reason.rescues(),
             score_low,
-            score_high: percentile(&mut scores, 95.0),
-            rank_low: percentile(&mut ranks, 5.0).round() as usize,
-            rank_high: percentile(&mut ranks, 95.0).round() as usize,
+            score_high,
+            rank_low,
+            rank_high,
             top_three,
             p,
-            rescues: p < SIGNIFICANCE
-                && score_low >= SMALLEST_RESCUE
-                && top_three >= LEAST_TOP_THREE,
+            reason,
         }
     };
-    closures.iter().enumerate().map(verdict).collect()
+    best.iter().enumerate().map(verdict).collect()
 }

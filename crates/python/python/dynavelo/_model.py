@@ -329,7 +329,7 @@ class Model:
         Args:
             double_mutant: Animals of a cross, whose true rescue rates are written beside `out`.
             genes: The candidates. Default: the TFs.
-            seed: Fixes the resampling.
+            seed: Fixes the random part of the ranges.
         """
         settings = settings_of(locals(), "wild_type", "replicates", "double_mutant", *OPENING)
         call = Call(out, force, threads, quiet)
