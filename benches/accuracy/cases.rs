@@ -10,7 +10,7 @@ use dynavelo::core::stats::spearman;
 use dynavelo::io::{AnnData, AnnDataWriter, Axis, Column, Contents, Role, Table};
 use dynavelo::model::Model;
 use dynavelo::settings::{FitMethod, FitSettings, Opening, PrepareSettings, Recipe};
-use dynavelo::sim::{SimSettings, Topology};
+use dynavelo::sim::{Scenario, SimSettings, Topology};
 use dynavelo::{Analysis, Inputs, Loaded, Output, RunRecord, SampleFiles};
 use ndarray::Array2;
 
@@ -106,6 +106,10 @@ impl Workshop {
         ];
         let kind: String =
             kinds.iter().filter(|(_, is_set)| *is_set).map(|(name, _)| *name).collect();
+        let kind = match settings.scenario {
+            Scenario::Release => kind,
+            other => format!("{kind}-{other:?}"),
+        };
         let name = format!(
             "{topology:?}{seed}-{cells}x{genes}x{tfs}-r{replicate}-d{donors}-{planted}{doses}{kind}"
         );

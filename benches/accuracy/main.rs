@@ -4,14 +4,17 @@
 //! were chosen, and `--reuse` keeps the fits of an earlier run.
 #![allow(clippy::print_stdout)]
 
+mod animals;
+mod differences;
+mod doses;
 mod dynamics;
 mod fates;
 mod forecasts;
 mod guides;
 mod knockouts;
 mod networks;
-mod perturbations;
 mod phenotypes;
+mod rescues;
 mod table;
 
 use dynavelo_benches::Result;
@@ -33,11 +36,13 @@ const SECTIONS: &[(&str, Section)] = &[
     ("priors", networks::priors),
     ("real-networks", networks::real_networks),
     ("knockouts", knockouts::knockouts),
-    ("doses", perturbations::doses),
+    ("doses", doses::doses),
     ("pancreas", phenotypes::pancreas),
+    ("double-mutants", phenotypes::double_mutants),
     ("marrow", phenotypes::marrow),
-    ("differences", perturbations::differences),
-    ("rescue", perturbations::rescue),
+    ("differences", differences::differences),
+    ("rescue", rescues::rescue),
+    ("null-rescues", rescues::null_rescues),
     ("forecasts", forecasts::forecasts),
     ("donors", dynamics::donors),
     ("stages", dynamics::stages),

@@ -2,7 +2,7 @@
 
 use dynavelo::core::random::Seed;
 use dynavelo::core::stats::chance_below;
-use dynavelo::core::{Csr, NamedMatrix};
+use dynavelo::core::{Csr, NamedMatrix, Selection};
 use dynavelo::io::{Axis, Contents, Role};
 use dynavelo::settings::PrepareSettings;
 use dynavelo::settings::Recipe::Anchored;
@@ -103,6 +103,29 @@ pub fn pancreas(bench: &Bench) -> Result<()> {
                     method,
                     vec![("Hormones above a known TF", hormones_above(&wild, &predicted)?)],
                 );
+            }
+        }
+    }
+    table.print();
+    Ok(())
+}
+
+/// Without Nkx2-2, mice gain epsilon cells. They still do without Arx too, and do not without Neurod1 too.
+pub fn double_mutants(bench: &Bench) -> Result<()> {
+    let data = shared_data().ok_or("set DYNAVELO_TEST_DATA")?;
+    let genotypes = ["Nkx2-2", "Arx", "Neurod1", "Nkx2-2+Arx", "Nkx2-2+Neurod1"];
+    let islet = ISLET.map(|(name, _)| name);
+    let mut table = Table::default();
+    for seed in 0..3 {
+        let analysis =
+            bench.workshop.fit(&bench.workshop.pancreas1000(&data), Anchored, seed)?.analysis()?;
+        let wild = WildType::new(&analysis, Some(&islet.join(",")))?;
+        let genes =
+            Selection::parse(&genotypes.join(",")).combinations(wild.fitted().features())?;
+        let predicted = Vec::from_iter(wild.replayed(&genes)?.iter().map(Predicted::from));
+        for lineage in islet {
+            for (genotype, change) in genotypes.iter().zip(pooled(&wild, &predicted, &[lineage])) {
+                table.add(genotype, vec![(lineage, change)]);
             }
         }
     }
