@@ -101,7 +101,11 @@ fn print_row(name: &str, trials: &[&Trial]) {
     let ranks = [0, 1, 2].map(|method| {
         let mut own = Vec::from_iter(trials.iter().filter_map(|trial| Some(trial.ranks?[method])));
         let each = Vec::from_iter(own.iter().map(f32::to_string)).join(", ");
-        format!("{} ({each})", percentile(&mut own, 50.0))
+        if own.is_empty() {
+            String::new()
+        } else {
+            format!("{} ({each})", percentile(&mut own, 50.0))
+        }
     });
     let found = trials.iter().filter(|trial| trial.is_best_called).count();
     let findable = trials.iter().filter(|trial| trial.ranks.is_some()).count();

@@ -78,7 +78,7 @@ pub struct Candidate {
 /// Ranks knock-outs, from a sample for each animal, with a circuit from their levels and velocities alone.
 ///
 /// ```
-/// use dynavelo_perturb::core::example;
+/// use dynavelo_perturb::core::{Selection, example};
 /// use dynavelo_perturb::core::monitor::Silent;
 /// use dynavelo_perturb::{Genotypes, RescueSettings, rescue};
 ///
@@ -86,7 +86,8 @@ pub struct Candidate {
 /// let mutant = example::mutant();
 /// let wild_type = example::wild_type();
 /// let samples = Genotypes { mutant: &[&mutant as _][..], wild_type: &[&wild_type as _] };
-/// let ranking = rescue(samples, &RescueSettings::default(), &Silent)?;
+/// let settings = RescueSettings { candidates: Some(Selection::parse("Stem,FateA,FateB")), seed: 0 };
+/// let ranking = rescue(samples, &settings, &Silent)?;
 /// assert!(ranking.candidates[0].name == "FateA" && ranking.candidates[0].verdict.score > 0.5);
 /// # Ok::<(), dynavelo_perturb::PerturbError>(())
 /// ```

@@ -128,7 +128,7 @@ impl<'a> Trials<'a> {
         let mut random = self.seed.named(&edit.name).generator();
         let score = |(along, lineages): &(f32, f32)| {
             let along = along + closure.error * random.sample::<f32, _>(StandardNormal);
-            lineages.max(2.0 * along - closure.size)
+            lineages.max(2.0 * along - closure.size).min(1.0)
         };
         Trial {
             expression: 2.0 * closure.along - closure.size,

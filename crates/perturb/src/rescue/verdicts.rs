@@ -10,6 +10,9 @@ use crate::replay::interval;
 /// The shares of the gaps that a rescue closes. Predicted changes in expression run low, so this stands for about a fifth or more.
 const LEAST_EXPRESSION: f32 = 0.15;
 const LEAST_LINEAGES: f32 = 0.5;
+/// TFs below a true target share its credit. So a call needs these shares of the strongest evidence, and of the best call's score.
+const LEAST_OF_EVIDENCE: f32 = 0.8;
+const LEAST_OF_BEST: f32 = 0.75;
 
 /// The verdict on one candidate. [`RescueRow`](dynavelo_core::tables::RescueRow) describes the figures.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +44,7 @@ pub enum Reason {
     TooLittle,
     FewTargets,
     Unsure,
+    Outranked,
     NoBetterThanAlone,
 }
 
@@ -59,6 +63,9 @@ impl Reason {
             Self::TooLittle => "It closes too little of the gap.",
             Self::FewTargets => "Too few of its targets are off in the mutant to rule out chance.",
             Self::Unsure => "Its edges are too uncertain: the score's range includes zero.",
+            Self::Outranked => {
+                "Another candidate fits the mutant clearly better, and this one may only lie downstream."
+            }
             Self::NoBetterThanAlone => "It adds little to the better of its two genes.",
         }
     }
@@ -136,5 +143,27 @@ pub(super) fn verdicts(best: &[Single], trials: &Trials) -> Vec<Verdict> {
             reason,
         }
     };
-    best.iter().enumerate().map(verdict).collect()
+    let mut verdicts: Vec<Verdict> = best.iter().enumerate().map(verdict).collect();
+    drop_outranked(&mut verdicts, best);
+    verdicts
+}
+
+fn drop_outranked(verdicts: &mut [Verdict], singles: &[Single]) {
+    let outrank = |verdict: &mut Verdict| {
+        verdict.rescues = false;
+        verdict.reason = Reason::Outranked;
+    };
+    let strongest = singles.iter().map(|single| single.trial.evidence).fold(0.0, f32::max);
+    for (verdict, Single { trial, .. }) in verdicts.iter_mut().zip(singles) {
+        if verdict.reason == Reason::RestoresExpression
+            && trial.evidence < LEAST_OF_EVIDENCE * strongest
+        {
+            outrank(verdict);
+        }
+    }
+    let called = verdicts.iter().filter(|verdict| verdict.rescues);
+    let least = LEAST_OF_BEST * called.map(|verdict| verdict.score).fold(0.0, f32::max);
+    for verdict in verdicts.iter_mut().filter(|verdict| verdict.rescues && verdict.score < least) {
+        outrank(verdict);
+    }
 }
