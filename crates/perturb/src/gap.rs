@@ -11,12 +11,11 @@ use ndarray::{Array1, Array2, Axis, s};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use self::bulk::Bulk;
+pub(crate) use self::bulk::FEWEST_FEATURES;
 use self::side::Side;
 use crate::t_test::adjusted;
 use crate::{GroupProfile, PerturbError, Profile, SIGNIFICANCE};
 
-/// With fewer of a kind, the median feature may be one that truly changes. They are then taken as they are.
-pub(crate) const FEWEST_FEATURES: usize = 20;
 /// This share of the median gene's level is added before logs are taken.
 const FLOOR_SHARE: f32 = 0.05;
 /// Another mix of cells within a type moves a mean by this share of the variance between their states.

@@ -16,6 +16,8 @@ use crate::{PerturbError, Perturbation};
 
 /// A feature changes in a draw if it moves by this share of its standard deviation.
 const LEAST_CHANGE: f32 = 0.1;
+/// A mean change under this share of that is the trace of a few stray edges, with any sign, and is given as none.
+const TRACE: f32 = 0.02;
 const CELLS_FOR_SPREADS: usize = 1000;
 /// The percentiles of an interval.
 const INTERVAL: [f64; 2] = [5.0, 95.0];
@@ -143,7 +145,13 @@ impl<'a> Replay<'a> {
 
     /// Replays one perturbation through each of the circuit's draws.
     pub fn predict(&self, perturbation: &Perturbation) -> Prediction {
-        self.predict_draws(perturbation, |_| {})
+        let mut prediction = self.predict_draws(perturbation, |_| {});
+        prediction.changes.zip_mut_with(&self.thresholds, |change, least| {
+            if change.abs() < TRACE * least {
+                *change = 0.0;
+            }
+        });
+        prediction
     }
 
     /// Also shows `visit` what each draw says.

@@ -5,9 +5,10 @@ use dynavelo_core::stats::{correlation, percentile, thinned};
 use dynavelo_core::{ALL, Fitted, Kind, Moments};
 use ndarray::{Array1, Array2, Axis, s};
 
-use super::FEWEST_FEATURES;
 use crate::{PerturbError, Profile};
 
+/// With fewer of a kind, the median feature may be one that truly changes. They are then taken as they are.
+pub(crate) const FEWEST_FEATURES: usize = 20;
 const MOST_CELLS: usize = 4000;
 const CELLS_AT_ONCE: usize = 256;
 const CELLS_FOR_BASE: usize = 50;
