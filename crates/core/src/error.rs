@@ -32,6 +32,8 @@ pub enum DataError {
     NotLogScale(f32),
     #[error("the two inputs share {shared} cells by name, of {} and {}: one has {}, the other {}; use files from the same sample, with the same barcodes", counts[0], counts[1], examples[0], examples[1])]
     FewSharedCells { shared: usize, counts: [usize; 2], examples: [Examples; 2] },
+    #[error("the two inputs have row numbers in place of cell names: one has {} rows from {}, the other {} from {}; save both with the cells' barcodes", counts[0], examples[0], counts[1], examples[1])]
+    RowNumbers { counts: [usize; 2], examples: [Examples; 2] },
     #[error("cell {name} could be any of several, so cells cannot be matched by name: one input has {}, the other {}; make the names unique, with the same sample prefix in both", examples[0], examples[1])]
     AmbiguousCell { name: String, examples: [Examples; 2] },
     #[error(

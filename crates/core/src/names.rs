@@ -1,15 +1,18 @@
 //! Matching cells and features by name.
 
+mod barcodes;
 mod cells;
 mod examples;
 mod features;
 mod genes;
 mod jaspar;
+mod libraries;
 mod motif_genes;
 mod positions;
 mod tfs;
 
-pub use cells::{has_barcode, match_cells, rows_of_cells};
+pub use barcodes::has_barcode;
+pub use cells::{Pairing, counts_rows, match_cells, rows_of_cells};
 pub use examples::Examples;
 pub use features::match_features;
 pub use genes::{Genes, without_version};

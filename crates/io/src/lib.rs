@@ -50,6 +50,6 @@ pub use shelf::{Item, Location, Place, Shelf};
 pub use source::{Source, sha256, sha256_of};
 pub use tables::{Frame, FrameColumn, TableWriter, join_csv, read_csv, read_rows, write_csv};
 pub use text::{
-    SampleFiles, Table, read_edges, read_gene_starts, read_list, read_names, read_profiles,
-    read_regions, read_sample_sheet, read_selection, read_text,
+    CellAnnotations, SampleFiles, Table, read_edges, read_gene_starts, read_list, read_names,
+    read_profiles, read_regions, read_sample_sheet, read_selection, read_text,
 };

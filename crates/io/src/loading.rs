@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use dynavelo_core::monitor::Monitor;
+use dynavelo_core::names::Pairing;
 use dynavelo_core::{Annotations, DataError, Kind, Labels, Multiome, NamedMatrix};
 
 use crate::{AnnData, Axis, Input, IoError, Role};
@@ -125,9 +126,9 @@ impl Opened {
     fn blame(&self, error: DataError) -> IoError {
         let in_rna = IoError::in_file(self.rna.path());
         match error {
-            DataError::FewSharedCells { .. } | DataError::AmbiguousCell { .. } => {
-                IoError::Between(error)
-            }
+            DataError::FewSharedCells { .. }
+            | DataError::AmbiguousCell { .. }
+            | DataError::RowNumbers { .. } => IoError::Between(error),
             DataError::NotFinite { kind: Kind::Motif, .. } | DataError::Empty(Kind::Motif)
                 if let Some(motifs) = &self.motifs =>
             {
@@ -149,6 +150,12 @@ fn describe(data: &Multiome, monitor: &dyn Monitor) {
         data.cells(),
         Vec::from_iter(sizes).join(" and ")
     ));
+    if let [rna, motifs] = data.modalities()
+        && let Ok(pairing) = Pairing::new(rna.matrix().cells(), motifs.matrix().cells())
+        && let Some(sentence) = pairing.describe()
+    {
+        monitor.note(sentence);
+    }
     for modality in data.modalities() {
         let kind = modality.kind();
         let unmatched = modality.matrix().cells().len() - data.cells();

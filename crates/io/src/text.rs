@@ -1,5 +1,6 @@
 //! Text files as people save them: plain or gzip, in UTF-8 or with a byte-order mark.
 
+mod cell_annotations;
 mod decoding;
 mod gene_starts;
 mod genome;
@@ -9,6 +10,7 @@ mod records;
 mod sample_sheet;
 mod table;
 
+pub use cell_annotations::CellAnnotations;
 pub use decoding::read_text;
 pub(crate) use decoding::{lines, open, unreadable};
 pub use gene_starts::read_gene_starts;

@@ -1,7 +1,7 @@
 //! One sample's cells: filtered, and matched across its inputs.
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::names::{Genes, rows_of_cells};
+use dynavelo_core::names::{Genes, Pairing};
 use dynavelo_core::{Csr, DataError, NamedMatrix, check_expression, present};
 use dynavelo_graph::StoredGeometry;
 
@@ -156,7 +156,9 @@ impl Sample {
         is_counts: bool,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Option<usize>>, PrepError> {
-        let found = rows_of_cells(&self.cells, cells).map_err(PrepError::about(origin))?;
+        let pairing = Pairing::of_rows(&self.cells, &self.rows, cells);
+        let pairing = pairing.map_err(PrepError::about(origin))?;
+        let found = pairing.rows();
         let matched: Vec<usize> =
             self.rows.iter().copied().filter(|row| found[*row].is_some()).collect();
         let others = match is_counts {
@@ -170,6 +172,9 @@ impl Sample {
             matched.len(),
             self.rows.len()
         ));
+        if let Some(sentence) = pairing.describe() {
+            monitor.note(format!("{}{sentence}", self.prefix));
+        }
         if is_counts {
             self.rows = matched;
         }

@@ -1,129 +1,133 @@
-//! One cell is `ACGT-1` to Cell Ranger, `s1:ACGTx` to velocyto, `s1#ACGT-1` to ArchR, `s1_ACGT-1`
-//! to Seurat and `ACGT.1` in R's column names.
-
-use std::collections::{HashMap, HashSet};
+//! The cells that two lists share.
 
 use super::Examples;
-use super::positions::positions;
+use super::barcodes::{Reading, has_barcode};
+use super::libraries::{Matches, match_libraries};
 use crate::DataError;
 
-const SHORTEST_BARCODE: usize = 8;
+const MOST_LIBRARIES_SHOWN: usize = 12;
 
-/// The positions of the cells that both lists name, in the order of `left`.
+/// Cells that are matched by name, never by position.
 ///
-/// Names match as they are, or else by sample, barcode and suffix however these are joined. A
-/// part is ignored only where it cannot tell cells apart. It is an error if a match is ambiguous,
-/// or if fewer than half of the shorter list match.
-pub fn match_cells(left: &[String], right: &[String]) -> Result<Vec<(usize, usize)>, DataError> {
-    if left == right {
-        return Ok((0..left.len()).map(|cell| (cell, cell)).collect());
-    }
-    let examples = || [Examples::of(left), Examples::of(right)];
-    let [mut own, mut other] =
-        [left, right].map(|names| names.iter().map(|name| Parts::of(name)).collect::<Vec<_>>());
-    hide_absent_samples(&mut own, &other);
-    hide_absent_samples(&mut other, &own);
-    let with_sample = tells_apart(&own, &other, |parts| &parts.sample);
-    let with_suffix = tells_apart(&own, &other, |parts| &parts.suffix);
-    let reduced = |names: Vec<Parts>| -> Vec<String> {
-        let part = |used, part| if used { part } else { String::new() };
-        let key = |p: Parts| {
-            [part(with_sample, p.sample), p.barcode, part(with_suffix, p.suffix)].join(" ")
-        };
-        names.into_iter().map(key).collect()
-    };
-    let exact = pairs(left, right);
-    let matched = match (exact, pairs(&reduced(own), &reduced(other))) {
-        (Ok(exact), Ok(loose)) if loose.len() > exact.len() => Ok(loose),
-        (Ok(exact), Err(cell)) if exact.is_empty() => Err(cell),
-        (exact, _) => exact,
-    };
-    let ambiguous =
-        |cell: usize| DataError::AmbiguousCell { name: left[cell].clone(), examples: examples() };
-    let matched = matched.map_err(ambiguous)?;
-    if matched.is_empty() || 2 * matched.len() < left.len().min(right.len()) {
-        let shared = matched.len();
-        let counts = [left.len(), right.len()];
-        return Err(DataError::FewSharedCells { shared, counts, examples: examples() });
-    }
-    Ok(matched)
-}
-
-/// As [`match_cells`]: the position in `rows` of each of `cells`.
-pub fn rows_of_cells(cells: &[String], rows: &[String]) -> Result<Vec<Option<usize>>, DataError> {
-    let mut found = vec![None; cells.len()];
-    match_cells(cells, rows)?.into_iter().for_each(|(cell, row)| found[cell] = Some(row));
-    Ok(found)
-}
-
-/// Keeps the cells of other samples from matching a list that names no sample.
+/// Libraries are paired by the barcodes that they share, whatever stands before and after those.
 ///
-/// Samples share about one barcode in a hundred by chance, so a sample counts as absent if its
-/// share of matching barcodes is far below the best sample's.
-fn hide_absent_samples(names: &mut [Parts], unlabelled: &[Parts]) {
-    if unlabelled.iter().any(|name| !name.sample.is_empty()) {
-        return;
-    }
-    let barcodes: HashSet<&String> = unlabelled.iter().map(|name| &name.barcode).collect();
-    let mut counts = HashMap::<String, (f64, f64)>::new();
-    for name in names.iter() {
-        let (matching, all) = counts.entry(name.sample.clone()).or_default();
-        (*matching, *all) = (*matching + f64::from(barcodes.contains(&name.barcode)), *all + 1.0);
-    }
-    let share = |(matching, all): &(f64, f64)| matching / all;
-    let best = counts.values().map(share).fold(0.0, f64::max);
-    for name in names.iter_mut().filter(|name| 4.0 * share(&counts[&name.sample]) < best) {
-        name.barcode = format!("{} {}", name.sample, name.barcode);
-    }
+/// ```
+/// use dynavelo_core::names::Pairing;
+///
+/// let rna = ["AAACCCAAGG-1", "AAACGCTTCA-2"].map(String::from);
+/// let pairing = Pairing::new(&rna, &["ko:AAACGCTTCAx".into()])?;
+/// assert_eq!(pairing.cells(), [(1, 0)]);
+/// assert_eq!(pairing.describe().unwrap(), "By their barcodes, …-2 is ko:…x (1 cells); no partner is found for …-1.");
+/// # Ok::<(), dynavelo_core::DataError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pairing {
+    matches: Matches,
+    left_cells: usize,
 }
 
-/// Fails with the position in `left` of a shared key that is repeated.
-fn pairs(left: &[String], right: &[String]) -> Result<Vec<(usize, usize)>, usize> {
-    let own = positions(left);
-    let other = positions(right);
-    let shared = left.iter().enumerate().filter(|(_, key)| other.contains_key(key));
-    shared.map(|(cell, key)| own[key].zip(other[key]).ok_or(cell)).collect()
-}
-
-/// A part matters if both lists have it and one of them has several values of it.
-fn tells_apart(left: &[Parts], right: &[Parts], part: impl Fn(&Parts) -> &String) -> bool {
-    let present = |names: &[Parts]| names.iter().any(|name| !part(name).is_empty());
-    let varies = |names: &[Parts]| names.iter().any(|name| part(name) != part(&names[0]));
-    present(left) && present(right) && (varies(left) || varies(right))
-}
-
-/// Whether the name holds a cell barcode.
-pub fn has_barcode(name: &str) -> bool {
-    barcode(name).is_some()
-}
-
-fn barcode(name: &str) -> Option<&str> {
-    let bases = name.split(|c| !matches!(c, 'A' | 'C' | 'G' | 'T')).max_by_key(|run| run.len());
-    bases.filter(|run| run.len() >= SHORTEST_BARCODE)
-}
-
-struct Parts {
-    sample: String,
-    barcode: String,
-    suffix: String,
-}
-
-impl Parts {
-    fn of(name: &str) -> Self {
-        // R turns every separator into a full stop.
-        let plain = |text: &str| {
-            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-            words.collect::<Vec<_>>().join(".")
-        };
-        match barcode(name).and_then(|barcode| Some((barcode, name.rsplit_once(barcode)?))) {
-            Some((barcode, (sample, suffix))) => Self {
-                sample: plain(sample),
-                barcode: barcode.into(),
-                suffix: plain(suffix.trim_prefix('x')),
-            },
-            None => Self { sample: String::new(), barcode: plain(name), suffix: String::new() },
+impl Pairing {
+    /// It is an error if a match is ambiguous, or if fewer than half of the shorter list match.
+    pub fn new(left: &[String], right: &[String]) -> Result<Self, DataError> {
+        let pairing = |matches| Self { matches, left_cells: left.len() };
+        if left == right {
+            let cells = (0..left.len()).map(|cell| (cell, cell)).collect();
+            return Ok(pairing(Matches { cells, ..Default::default() }));
         }
+        let examples = [Examples::of(left), Examples::of(right)];
+        let counts = [left.len(), right.len()];
+        if counts_rows(left) && counts_rows(right) {
+            return Err(DataError::RowNumbers { counts, examples });
+        }
+        // Two libraries can have the same names for other cells, so barcodes go before whole names.
+        let readings: &[Reading] = match left.iter().any(|name| has_barcode(name)) {
+            true => &[Reading::Barcode, Reading::LongestRun, Reading::Exact, Reading::Unpunctuated],
+            false => &[Reading::Unpunctuated, Reading::Exact, Reading::Well],
+        };
+        let mut shared = 0;
+        let mut ambiguous = None;
+        for reading in readings {
+            match match_libraries(left, right, *reading) {
+                Ok(matches) if 2 * matches.cells.len() >= left.len().min(right.len()).max(1) => {
+                    return Ok(pairing(matches));
+                }
+                Ok(matches) => shared = shared.max(matches.cells.len()),
+                Err(cell) => ambiguous = ambiguous.or(Some(cell)),
+            }
+        }
+        Err(match ambiguous {
+            Some(cell) => DataError::AmbiguousCell { name: left[cell].clone(), examples },
+            None => DataError::FewSharedCells { shared, counts, examples },
+        })
     }
+
+    /// For these ascending `rows` of `left` alone, since its empty droplets have the barcodes of every library.
+    pub fn of_rows(left: &[String], rows: &[usize], right: &[String]) -> Result<Self, DataError> {
+        if left == right || counts_rows(left) && counts_rows(right) {
+            return Self::new(left, right);
+        }
+        let names: Vec<String> = rows.iter().map(|row| left[*row].clone()).collect();
+        let mut matches = Self::new(&names, right)?.matches;
+        for (cell, _) in &mut matches.cells {
+            *cell = rows[*cell];
+        }
+        Ok(Self { matches, left_cells: left.len() })
+    }
+
+    /// The positions in both lists, in the order of the left one.
+    pub fn cells(&self) -> &[(usize, usize)] {
+        &self.matches.cells
+    }
+
+    /// For each cell of the left list, its position in the right one.
+    pub fn rows(&self) -> Vec<Option<usize>> {
+        let mut rows = vec![None; self.left_cells];
+        for (cell, row) in self.cells() {
+            rows[*cell] = Some(*row);
+        }
+        rows
+    }
+
+    /// Which libraries were paired, in a sentence, unless all have the same names on both sides.
+    pub fn describe(&self) -> Option<String> {
+        let Matches { paired, unpaired, .. } = &self.matches;
+        if unpaired.is_empty() && paired.iter().all(|library| library.left == library.right) {
+            return None;
+        }
+        let pairs = paired.iter().map(|library| {
+            format!("{} is {} ({} cells)", library.left, library.right, library.cells)
+        });
+        let mut sentence = format!("By their barcodes, {}", first_few(pairs.collect()));
+        if !unpaired.is_empty() {
+            sentence += &format!("; no partner is found for {}", first_few(unpaired.clone()));
+        }
+        Some(sentence + ".")
+    }
+}
+
+/// As [`Pairing::cells`].
+pub fn match_cells(left: &[String], right: &[String]) -> Result<Vec<(usize, usize)>, DataError> {
+    Ok(Pairing::new(left, right)?.matches.cells)
+}
+
+/// As [`Pairing::rows`].
+pub fn rows_of_cells(cells: &[String], rows: &[String]) -> Result<Vec<Option<usize>>, DataError> {
+    Ok(Pairing::new(cells, rows)?.rows())
+}
+
+/// Whether these are the numbers that pandas or R give to rows without names.
+pub fn counts_rows(names: &[String]) -> bool {
+    let count_from =
+        |first: usize| names.iter().zip(first..).all(|(name, number)| name.parse() == Ok(number));
+    !names.is_empty() && (count_from(0) || count_from(1))
+}
+
+fn first_few(mut items: Vec<String>) -> String {
+    if items.len() > MOST_LIBRARIES_SHOWN {
+        let others = items.split_off(MOST_LIBRARIES_SHOWN).len();
+        items.push(format!("and {others} more"));
+    }
+    items.join(", ")
 }
 
 #[cfg(test)]
@@ -166,22 +170,63 @@ mod tests {
         assert_matches!(matched("a a b", "b a"), Err(DataError::AmbiguousCell { .. }));
     }
 
+    fn barcode(number: usize) -> String {
+        (0..16).map(|digit| ['A', 'C', 'G', 'T'][number >> (2 * digit) & 3]).collect()
+    }
+
+    fn library(spelling: &str, cells: std::ops::Range<usize>) -> Vec<String> {
+        cells.map(|cell| spelling.replace('?', &barcode(cell))).collect()
+    }
+
     #[test]
     fn one_sample_finds_itself_in_a_whole_project() {
-        let barcode = |number: usize| {
-            (0..16).map(|digit| ['A', 'C', 'G', 'T'][number >> (2 * digit) & 3]).collect::<String>()
-        };
-        let sample: Vec<_> = (0..20).map(|cell| format!("{}-1", barcode(cell))).collect();
-        // The other sample shares barcodes 18 and 19, and the project has lost this sample's 19.
-        let project = [("ko", 18..60), ("wt", 0..19)]
-            .map(|(name, cells)| {
-                cells.map(|cell| format!("{name}#{}-1", barcode(cell))).collect::<Vec<_>>()
-            })
-            .concat();
-        assert_eq!(
-            match_cells(&sample, &project),
-            Ok((0..19).map(|cell| (cell, 42 + cell)).collect())
+        let projects = [["ko#?-1", "wt#?-1"], ["?-1", "?-2"], ["?-1_1", "?-1_2"], ["a:?x", "b:?x"]];
+        for [other, own] in projects {
+            // The other sample shares barcodes 18 and 19, and the project has lost this sample's 19.
+            let project = [library(other, 18..60), library(own, 0..19)].concat();
+            let expected = (0..19).map(|cell| (cell, 42 + cell)).collect();
+            assert_eq!(match_cells(&library("?-1", 0..20), &project), Ok(expected), "{own}");
+        }
+    }
+
+    #[test]
+    fn barcodes_pair_libraries_whose_numbers_are_swapped() {
+        let left = [library("?-1", 0..30), library("?-2", 28..60)].concat();
+        let right = [library("?-1", 28..60), library("?-2", 0..30)].concat();
+        let rows = rows_of_cells(&left, &right).unwrap();
+        assert_eq!(rows, crate::present((32..62).chain(0..32)));
+    }
+
+    #[test]
+    fn one_lane_may_be_several_samples_on_the_other_side() {
+        let hashed = [library("wt_?-1", 0..10), library("ko_?-1", 10..20)].concat();
+        assert_eq!(match_cells(&hashed, &library("lane:?x", 0..20)).unwrap().len(), 20);
+    }
+
+    #[test]
+    fn a_barcode_may_have_several_parts() {
+        for right in ["run:C_Ax run:A_Cx", "CA AC", "s_C.A-1 s_A.C-1"] {
+            assert_eq!(matched("A_C C_A", right), Ok(vec![(0, 1), (1, 0)]), "{right}");
+        }
+        let indexed = library("ACGTACGT_?-1", 0..20);
+        assert_eq!(match_cells(&indexed, &library("?", 0..20)).unwrap().len(), 20);
+    }
+
+    #[test]
+    fn wells_match_their_files_but_not_another_plate() {
+        let files = ["run:p0_b2.bam", "run:p0_b1Aligned.out.bam"].map(String::from);
+        let wells = ["p0_b1", "p0_b2"].map(String::from);
+        assert_eq!(match_cells(&wells, &files), Ok(vec![(0, 1), (1, 0)]));
+        assert_matches!(
+            matched("p1:b1 p1:b2", "p2:b1 p2:b2"),
+            Err(DataError::FewSharedCells { .. })
         );
+    }
+
+    #[test]
+    fn row_numbers_are_not_names() {
+        assert_matches!(matched("0 1 2", "1 2 3"), Err(DataError::RowNumbers { .. }));
+        assert_eq!(matched("1 2 3", "X3 X1"), Ok(vec![(0, 1), (2, 0)]));
     }
 
     #[test]

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::present;
 use dynavelo_prep::{PreparedSample, SampleInput};
 
 use super::read::OpenSample;
@@ -99,22 +98,27 @@ impl<'a> OpenFiles<'a> {
     ) -> Result<Vec<(String, Column)>, IoError> {
         let mut annotations = self.sources().shared_columns(rows)?;
         if let Some(path) = &self.files.annotations {
-            let cells = self.rna.names(Axis::Cells);
-            let (matched, columns) = Table::read(path)?.annotations(cells)?;
+            let table = Table::read(path)?.annotations(self.rna.names(Axis::Cells), rows)?;
             let described = |(name, column): &(String, Column)| match column {
                 Column::Numbers(_) | Column::Integers(_) => format!("{name} (numbers)"),
                 _ => format!("{name} (labels)"),
             };
-            let added = Vec::from_iter(columns.iter().map(described)).join(", ");
+            let added = Vec::from_iter(table.columns.iter().map(described)).join(", ");
+            let key = match table.key.as_str() {
+                "" => "its column without a heading".into(),
+                heading => format!("its column {heading}"),
+            };
             monitor.note(format!(
-                "{}{matched} of {} cells are in {}, which adds {added}.",
+                "{}{} of {} cells are in {}, by {key}, which adds {added}.",
                 self.prefix(),
-                cells.len(),
+                table.matched,
+                rows.len(),
                 path.display()
             ));
-            let rows = present(rows.iter().copied());
-            annotations
-                .extend(columns.into_iter().map(|(name, column)| (name, column.select(&rows))));
+            if let Some(sentence) = table.pairing.describe() {
+                monitor.note(format!("{}{sentence}", self.prefix()));
+            }
+            annotations.extend(table.columns);
         }
         for (name, value) in [("sample", &self.files.name), ("genotype", &self.files.genotype)] {
             if let Some(value) = value {

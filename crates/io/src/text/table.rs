@@ -2,7 +2,7 @@ use std::path::Path;
 
 use csv::StringRecord;
 use dynavelo_core::Groups;
-use dynavelo_core::names::{Examples, rows_of_cells};
+use dynavelo_core::names::Examples;
 
 use super::Records;
 use crate::{Column, IoError};
@@ -33,6 +33,10 @@ impl Table {
             rows.push(record.clone());
         }
         Ok(Self { records, rows })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.records.path
     }
 
     /// The columns' names.
@@ -73,7 +77,7 @@ impl Table {
     }
 
     /// Only the given rows decide the type, so that a row of units or totals does not.
-    fn column_in(&self, column: usize, rows: &[Option<usize>]) -> Column {
+    pub(super) fn column_in(&self, column: usize, rows: &[Option<usize>]) -> Column {
         let fields: Vec<&str> =
             rows.iter().map(|row| row.map_or("", |row| &self.rows[row][column])).collect();
         // Labels such as 007 are not numbers.
@@ -97,24 +101,5 @@ impl Table {
             .iter()
             .map(|field| labels.names().binary_search_by(|name| name.as_str().cmp(field)).ok());
         Column::Categories { codes: codes.collect(), names: labels.names().to_vec() }
-    }
-
-    /// How many of `cells` the first column that names them has, and the other columns for all of them.
-    pub fn annotations(&self, cells: &[String]) -> Result<(usize, Vec<(String, Column)>), IoError> {
-        let mut attempts =
-            (0..self.header().len()).map(|key| Ok((key, rows_of_cells(cells, &self.text(key))?)));
-        let first = attempts.next().expect("a table has columns");
-        let (key, rows) = first
-            .or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))
-            .map_err(IoError::in_file(&self.records.path))?;
-        let others = self
-            .header()
-            .iter()
-            .enumerate()
-            .filter(|(column, name)| *column != key && !name.is_empty());
-        // A slash would make a group in HDF5.
-        let columns =
-            others.map(|(column, name)| (name.replace('/', "_"), self.column_in(column, &rows)));
-        Ok((rows.iter().flatten().count(), columns.collect()))
     }
 }
