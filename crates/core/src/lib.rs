@@ -58,4 +58,4 @@ pub use multiome::{Modality, Multiome};
 pub use ndarray;
 pub use paths::CellPath;
 pub use selection::{NamedEdge, Selection};
-pub use sparse::{Csr, present};
+pub use sparse::{Csr, absent, present};

@@ -11,6 +11,11 @@ pub struct Csr {
     values: Vec<f32>,
 }
 
+/// The places in a selection whose entries are missing.
+pub fn absent(selection: &[Option<usize>]) -> Vec<usize> {
+    (0..selection.len()).filter(|place| selection[*place].is_none()).collect()
+}
+
 /// Positions in the form that selections take, where an entry can also be missing.
 pub fn present(positions: impl IntoIterator<Item = usize>) -> Vec<Option<usize>> {
     positions.into_iter().map(Some).collect()
@@ -107,6 +112,23 @@ impl Csr {
             }
         }
         selected
+    }
+
+    /// With NaN throughout these ascending columns, which were not measured.
+    pub fn with_missing_columns(self, columns: &[usize]) -> Self {
+        if columns.is_empty() {
+            return self;
+        }
+        let missing = columns.iter().map(|column| (*column, f32::NAN));
+        let rows = (0..self.shape()[0]).map(|row| merged(self.row(row), missing.clone()));
+        Self::from_rows(self.columns, rows)
+    }
+
+    /// The sum of two matrices of one shape.
+    pub fn plus(&self, other: &Self) -> Self {
+        assert_eq!(self.shape(), other.shape());
+        let rows = (0..self.shape()[0]).map(|row| merged(self.row(row), other.row(row)));
+        Self::from_rows(self.columns, rows)
     }
 
     fn select_rows(&self, rows: &[Option<usize>]) -> Self {
@@ -241,6 +263,21 @@ pub(crate) fn selects_all(
         .iter()
         .zip(shape)
         .all(|(picked, size)| picked.iter().copied().eq((0..size).map(Some)))
+}
+
+/// The entries of two rows in ascending order, with those of one column added up.
+fn merged(
+    first: impl Iterator<Item = (usize, f32)>,
+    second: impl Iterator<Item = (usize, f32)>,
+) -> impl Iterator<Item = (usize, f32)> {
+    let mut first = first.peekable();
+    let mut second = second.peekable();
+    std::iter::from_fn(move || {
+        let (column, _) = *first.peek().into_iter().chain(second.peek()).min_by_key(|own| own.0)?;
+        let value = |entry: Option<(usize, f32)>| entry.map_or(0.0, |(_, value)| value);
+        let is_here = |entry: &(usize, f32)| entry.0 == column;
+        Some((column, value(first.next_if(is_here)) + value(second.next_if(is_here))))
+    })
 }
 
 #[cfg(test)]

@@ -59,6 +59,7 @@ pub fn prepare(
     for files in &samples.files {
         monitor.stage("Reading")?;
         let files = OpenFiles::open(files, settings.layer.as_deref(), role, &outlet.scratch())?;
+        files.describe(monitor);
         let sample = Sample::new(files.read(&resolved.keep_genes)?, &resolved, monitor)?;
         annotations.push(files.annotations(sample.rows(), monitor)?);
         opened.push(files);

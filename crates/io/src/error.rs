@@ -18,6 +18,10 @@ pub enum IoError {
     NotAnnData { path: PathBuf },
     #[error("{} has no {what} {name:?}; name one that it has: {present}", path.display())]
     Missing { path: PathBuf, what: &'static str, name: String, present: Examples },
+    #[error("{}: .raw lacks genes of X ({lacking}), and has names such as {present}; give it the same names, in its index or in raw.var[\"features\"]", path.display())]
+    RawGenes { path: PathBuf, lacking: Examples, present: Examples },
+    #[error("{} has no spliced and unspliced counts, as its layers are {present}; give the output of velocyto, STARsolo, kb-python or alevin-fry, or call the layers spliced and unspliced", path.display())]
+    NoSplicing { path: PathBuf, present: Examples },
     #[error("cannot tell which modality of {} holds the {role:?} data; choose among {present} by writing {}:NAME", path.display(), path.display())]
     WhichModality { path: PathBuf, role: crate::Role, present: Examples },
     #[error("{} cannot be read as text ({reason}); check that it is the right file, whole, and saved as UTF-8", path.display())]

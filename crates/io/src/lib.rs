@@ -30,7 +30,7 @@ mod source;
 mod tables;
 mod text;
 
-pub use anndata::{AnnData, AnnDataWriter, Moved, RowWriter, key_part, stack};
+pub use anndata::{AnnData, AnnDataWriter, Moved, RawGenes, RowWriter, key_part, stack};
 pub use axis::Axis;
 pub use column::Column;
 pub use contents::Contents;

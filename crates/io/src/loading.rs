@@ -6,6 +6,7 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::Pairing;
 use dynavelo_core::{Annotations, DataError, Kind, Labels, Multiome, NamedMatrix};
 
+use crate::preparation::OpenSample;
 use crate::{AnnData, Axis, Input, IoError, Role};
 
 /// The authors' code reads its labels from this column.
@@ -81,6 +82,11 @@ impl Opened {
         monitor: &dyn Monitor,
     ) -> Result<Loaded, IoError> {
         let expression = self.rna.matrix(layer)?;
+        if let others @ 1.. = OpenSample::new(&self.rna, layer).genes_only_in_raw()? {
+            monitor.note(format!(
+                "{others} genes are only in .raw, and are left out; prepare takes all of them."
+            ));
+        }
         let names = self.rna.names(Axis::Features);
         let genes = self.rna.features_for(Role::Rna).into_iter().map(|gene| names[gene].clone());
         let genes = genes.collect();

@@ -24,7 +24,7 @@ pub enum Element {
 pub trait Store: std::any::Any + std::fmt::Debug + Send + Sync {
     /// The entry at a key such as `X`, `obs/celltype` or `layers/spliced`; `None` if it is no [`Element`].
     ///
-    /// `raw/var` is the list of the genes of `raw/X`.
+    /// `raw/var` is the list of the genes of `raw/X`, and `raw/var/NAME` one of their columns.
     fn element(&self, key: &str) -> Result<Option<Element>, IoError>;
 }
 

@@ -31,12 +31,14 @@ mod folder;
 mod open_files;
 mod read;
 mod reference;
+mod splicing;
 mod write_motifs;
 mod write_rna;
 
 pub use completion::Completion;
 pub use folder::{RECORD, file_names, write_sample_table};
 pub use open_files::{MOTIF, OpenFiles, RNA};
-pub use read::{OpenSample, candidate_edges, has_splicing, read_splicing, read_unsmoothed};
+pub use read::{OpenSample, candidate_edges, read_unsmoothed};
 pub use reference::ReferenceFiles;
+pub use splicing::{describe_splicing, has_splicing, read_splicing};
 pub use write_rna::{RnaFile, Started};

@@ -1,6 +1,5 @@
 //! Spliced and unspliced counts in the cells of a sample.
 
-use dynavelo_core::names::Genes;
 use dynavelo_core::{Csr, present};
 
 use crate::{PrepError, SplicingInput};
@@ -9,8 +8,10 @@ pub(crate) struct SplicingCounts {
     pub origin: String,
     /// The input's row for each cell.
     pub rows: Vec<Option<usize>>,
-    /// The input's columns, unless they are those of the RNA matrix.
-    pub genes: Option<Genes>,
+    /// The input's column for each gene.
+    pub columns: Vec<Option<usize>>,
+    /// Whether the input is another than the RNA matrix.
+    pub is_apart: bool,
     pub spliced: Form,
     pub unspliced: Form,
 }
@@ -27,15 +28,17 @@ impl SplicingCounts {
     pub fn new(
         input: SplicingInput,
         rows: Vec<Option<usize>>,
+        columns: Vec<Option<usize>>,
         rna_origin: &str,
         rna_is_counts: bool,
     ) -> Result<Self, PrepError> {
-        let (origin, genes, counts) = match input {
-            SplicingInput::Layers(counts) => (rna_origin.into(), None, counts),
-            SplicingInput::Apart { origin, genes, counts, .. } => (origin, Some(genes), counts),
+        let is_apart = matches!(input, SplicingInput::Apart { .. });
+        let (origin, counts) = match input {
+            SplicingInput::Layers(counts) => (rna_origin.into(), counts),
+            SplicingInput::Apart { origin, counts, .. } => (origin, counts),
         };
         // Only the layers of a processed matrix can hold scaled values.
-        let may_be_scaled = genes.is_none() && !rna_is_counts;
+        let may_be_scaled = !is_apart && !rna_is_counts;
         let form = |values, what| {
             Form::new(values, &rows, may_be_scaled)
                 .ok_or(PrepError::BadCounts { what })
@@ -43,7 +46,7 @@ impl SplicingCounts {
         };
         let spliced = form(counts.spliced, "layer spliced")?;
         let unspliced = form(counts.unspliced, "layer unspliced")?;
-        Ok(Self { origin, rows, genes, spliced, unspliced })
+        Ok(Self { origin, rows, columns, is_apart, spliced, unspliced })
     }
 }
 

@@ -42,9 +42,13 @@ pub enum PrepError {
     )]
     MixedScales { first: String, other: String },
     #[error(
-        "the files have only {shared} {what} in common, with names such as {examples}; use the same names in all, and one set of peaks for all samples"
+        "the files have only {shared} {what} in common, with names such as {examples}; use the same names in all, and for peaks the same intervals"
     )]
     FewShared { what: &'static str, shared: usize, examples: String },
+    #[error(
+        "it lacks the gene {name:?}, which is to be kept and which another sample has; give this sample's counts from before genes were filtered"
+    )]
+    KeptGeneAbsent { name: String },
     #[error("the {what} has negative, NaN or infinite values; it must hold counts")]
     BadCounts { what: &'static str },
     #[error("it has infinite values; make them NaN, which means missing")]

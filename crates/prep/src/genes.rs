@@ -1,7 +1,7 @@
 //! Which genes the model gets.
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::names::{Examples, is_known_tf};
+use dynavelo_core::names::{Examples, Genes, is_known_tf};
 
 use crate::{PrepError, PrepSettings, Sample, variable_genes};
 
@@ -25,8 +25,18 @@ pub(crate) struct GeneChoice {
 }
 
 /// Gives all samples the genes that they have in common, in one order and under one name.
-pub(crate) fn share_genes(samples: &mut [Sample], monitor: &dyn Monitor) -> Result<(), PrepError> {
-    let joins: Vec<_> = samples.iter().map(|sample| samples[0].genes.join(&sample.genes)).collect();
+pub(crate) fn share_genes(
+    samples: &mut [Sample],
+    wanted: &[String],
+    monitor: &dyn Monitor,
+) -> Result<(), PrepError> {
+    let mut genes = samples[0].genes.clone();
+    let mut joins = Vec::new();
+    for sample in &*samples {
+        let join = genes.join(&sample.genes);
+        genes.borrow_symbols(&sample.genes, &join);
+        joins.push(join);
+    }
     let is_shared = |gene: &usize| joins.iter().all(|join| join[*gene].is_some());
     let shared: Vec<usize> = (0..joins[0].len()).filter(is_shared).collect();
     let fewest = samples.iter().map(|sample| sample.columns.len()).min().unwrap_or(0);
@@ -36,20 +46,46 @@ pub(crate) fn share_genes(samples: &mut [Sample], monitor: &dyn Monitor) -> Resu
         let examples = samples.iter().map(names).collect::<Vec<_>>().join("; ");
         return Err(PrepError::FewShared { what: "genes", shared: shared.len(), examples });
     }
-    for (sample, join) in samples.iter_mut().zip(&joins) {
-        let others = sample.columns.len() - shared.len();
-        if others > 0 {
-            let prefix = &sample.prefix;
-            monitor
-                .note(format!("{prefix}{others} genes are not in every sample, and are left out."));
+    for name in wanted {
+        let gene = genes.find(name).map_err(PrepError::about(&samples[0].origin))?;
+        if let Some(lacking) = joins.iter().position(|join| join[gene].is_none()) {
+            let problem = PrepError::KeptGeneAbsent { name: name.clone() };
+            return Err(PrepError::about(&samples[lacking].origin)(problem));
         }
-        sample.keep_genes(&Vec::from_iter(shared.iter().filter_map(|gene| join[*gene])));
     }
-    let labels = samples[0].labels.clone();
-    for sample in samples {
+
+    let labels = shared.iter().map(|gene| samples[0].labels[*gene].clone()).collect();
+    let labels = Genes { names: labels, ids: None }.unique_names();
+    let is_alone = samples.len() == 1;
+    for (sample, join) in samples.iter_mut().zip(&joins) {
+        let own: Vec<usize> = shared.iter().filter_map(|gene| join[*gene]).collect();
+        if !is_alone {
+            monitor.note(describe_shared(sample, &own));
+        }
+        sample.keep_genes(&own);
+        sample.genes = genes.select(&shared);
         sample.labels.clone_from(&labels);
     }
     Ok(())
+}
+
+fn describe_shared(sample: &Sample, shared: &[usize]) -> String {
+    let names = &sample.genes.names;
+    let mut is_shared = vec![false; names.len()];
+    for gene in shared {
+        is_shared[*gene] = true;
+    }
+    let others = (0..names.len()).filter(|gene| !is_shared[*gene]).map(|gene| &names[gene]);
+    let ending = match shared.len() == names.len() {
+        true => String::new(),
+        false => format!("; the others are left out ({})", Examples::of(others)),
+    };
+    format!(
+        "{}{} of {} genes are in every sample{ending}.",
+        sample.prefix,
+        shared.len(),
+        names.len()
+    )
 }
 
 impl GeneChoice {

@@ -1,6 +1,5 @@
 //! The guide velocity of a sample that has spliced and unspliced counts.
 
-use dynavelo_core::names::{Examples, Genes};
 use dynavelo_core::{Csr, DataError, Guide, Matrix, present};
 use dynavelo_graph::{Geometry, Smoother, Transform, VelocityGraph};
 use ndarray::{Array2, Axis};
@@ -36,26 +35,16 @@ pub struct Velocities {
 }
 
 impl GuideVelocity {
-    /// `columns` has the column of `counts` for each of `genes`.
     pub(crate) fn fit(
         counts: SplicingCounts,
-        genes: &Genes,
-        columns: &[Option<usize>],
         geometry: &Geometry,
         model: VelocityModel,
     ) -> Result<Self, PrepError> {
-        let SplicingCounts { origin, rows, genes: own, spliced, unspliced } = counts;
-        let shared = columns.iter().flatten().count();
-        if let Some(own) = own
-            && 10 * shared < columns.len().min(own.names.len())
-        {
-            let examples = format!("{}; {}", Examples::of(&genes.names), Examples::of(&own.names));
-            return Err(PrepError::FewShared { what: "genes", shared, examples });
-        }
+        let SplicingCounts { origin, rows, columns, spliced, unspliced, .. } = counts;
         let cells = present(0..rows.len());
         let mut splicing = Splicing {
-            spliced: spliced.values.into_selection(&cells, columns),
-            unspliced: unspliced.values.into_selection(&cells, columns),
+            spliced: spliced.values.into_selection(&cells, &columns),
+            unspliced: unspliced.values.into_selection(&cells, &columns),
         };
         let eligible = splicing.has_shared_counts();
         normalise(&mut splicing.spliced, spliced.totals);
@@ -100,12 +89,12 @@ impl GuideVelocity {
     /// The velocities. On the way, `visit` sees all genes' smoothed abundances under scVelo's names, `Ms` and `Mu`.
     pub fn into_velocities<E>(
         self,
-        mut visit: impl FnMut(&str, &Array2<f32>) -> Result<(), E>,
+        mut visit: impl FnMut(&str, &mut Array2<f32>) -> Result<(), E>,
     ) -> Result<Velocities, E> {
         let genes = self.guided_genes();
         let mut smoothed = |name: &str, counts: Csr| {
-            let all = self.smoother.smooth(&Matrix::from(counts));
-            visit(name, &all)?;
+            let mut all = self.smoother.smooth(&Matrix::from(counts));
+            visit(name, &mut all)?;
             Ok(keep_columns(all, &genes))
         };
         let spliced = smoothed("Ms", self.splicing.spliced)?;

@@ -30,7 +30,16 @@ pub struct SampleInput {
     /// Neighbours and embeddings to keep.
     pub geometry: StoredGeometry,
     /// The same cells with more genes, from which those that are to be kept are restored.
-    pub raw: Option<NamedMatrix>,
+    pub raw: Option<RawExpression>,
+}
+
+/// A sample's cells, with genes that were filtered out since.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RawExpression {
+    /// Counts, or log-normalised expression.
+    pub matrix: NamedMatrix,
+    /// Its columns.
+    pub genes: Genes,
 }
 
 /// Where a sample's spliced and unspliced counts are.

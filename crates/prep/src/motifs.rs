@@ -103,7 +103,7 @@ pub(crate) fn prepare_motifs(
         expression(gene, samples, &matched)
     });
 
-    let gene_names = samples[0].gene_names();
+    let gene_names = samples[0].labels.clone();
     let mut chosen = Vec::new();
     let mut tfs_of_motifs = vec![Vec::new(); candidates.usable.len()];
     for outcome in outcomes.iter().filter(|outcome| outcome.chosen) {

@@ -56,8 +56,17 @@ pub struct Kept {
     pub has_given_tfs: bool,
     /// If peaks were linked to genes, the TFs whose motifs lie in each one's peaks.
     pub candidate_regulators: Option<Vec<Vec<String>>>,
-    /// For splicing counts that came apart, their row for each cell.
-    pub splicing_rows: Option<Vec<Option<usize>>>,
+    /// Where they are in splicing counts that came apart.
+    pub splicing: Option<Places>,
+}
+
+/// Where cells and genes are in another matrix, if it has them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Places {
+    /// Its row for each cell.
+    pub rows: Vec<Option<usize>>,
+    /// Its column for each gene.
+    pub columns: Vec<Option<usize>>,
 }
 
 /// Normalises the samples together, chooses their genes and motifs, and computes each one's guide.
@@ -88,7 +97,7 @@ pub fn prepare(
 ) -> Result<Prepared, PrepError> {
     settings.check()?;
     check_alike(&samples)?;
-    share_genes(&mut samples, monitor)?;
+    share_genes(&mut samples, &settings.keep_genes, monitor)?;
     let target_sum = normalise(&mut samples, settings.target_sum);
     let mut choice = GeneChoice::new(&samples, settings)?;
     monitor.stage("Finding neighbours")?;
@@ -99,10 +108,11 @@ pub fn prepare(
     monitor.stage("Fitting RNA velocity")?;
     let mut unfinished = Vec::new();
     for ((mut sample, geometry), motifs) in samples.into_iter().zip(geometries).zip(motifs) {
-        let apart = sample.splicing.as_ref().filter(|counts| counts.genes.is_some());
-        let splicing_rows = apart.map(|counts| counts.rows.clone());
+        let apart = sample.splicing.as_ref().filter(|counts| counts.is_apart);
+        let splicing = apart
+            .map(|counts| Places { rows: counts.rows.clone(), columns: counts.columns.clone() });
         let velocity = guide_velocity(&mut sample, &geometry, &mut choice, settings, monitor)?;
-        unfinished.push(Unfinished { sample, geometry, velocity, motifs, splicing_rows });
+        unfinished.push(Unfinished { sample, geometry, velocity, motifs, splicing });
         monitor.check()?;
     }
     let chosen = choice.chosen(monitor);
@@ -133,7 +143,7 @@ struct Unfinished {
     geometry: Geometry,
     velocity: Option<GuideVelocity>,
     motifs: Option<PreparedMotifs>,
-    splicing_rows: Option<Vec<Option<usize>>>,
+    splicing: Option<Places>,
 }
 
 impl Unfinished {
@@ -143,11 +153,10 @@ impl Unfinished {
         choice: &GeneChoice,
         settings: &PrepSettings,
     ) -> Result<PreparedSample, DataError> {
-        let Self { mut sample, geometry, velocity, motifs, splicing_rows } = self;
+        let Self { mut sample, geometry, velocity, motifs, splicing } = self;
         sample.keep_genes(chosen);
-        let names = sample.gene_names();
         Ok(PreparedSample {
-            expression: NamedMatrix::new(sample.cells, names, sample.expression.into())?,
+            expression: NamedMatrix::new(sample.cells, sample.labels, sample.expression.into())?,
             kept: Kept {
                 rows: sample.rows,
                 columns: sample.columns,
@@ -159,7 +168,10 @@ impl Unfinished {
                     .candidate_regulators
                     .as_ref()
                     .map(|all| chosen.iter().map(|gene| all[*gene].clone()).collect()),
-                splicing_rows,
+                splicing: splicing.map(|Places { rows, columns }| Places {
+                    rows,
+                    columns: chosen.iter().map(|gene| columns[*gene]).collect(),
+                }),
             },
             geometry,
             velocity: velocity.map(|velocity| velocity.select(chosen)),
@@ -259,12 +271,7 @@ fn guide_velocity(
     for (row, _) in counts.rows.iter_mut().zip(is_empty).filter(|(_, is_empty)| *is_empty) {
         *row = None;
     }
-    let columns = match &counts.genes {
-        Some(genes) => sample.genes.join(genes),
-        None => sample.columns.clone(),
-    };
-    let velocity =
-        GuideVelocity::fit(counts, &sample.genes, &columns, geometry, settings.velocity_model)?;
+    let velocity = GuideVelocity::fit(counts, geometry, settings.velocity_model)?;
     monitor.note(format!(
         "{prefix}The guide velocity covers {} genes.",
         velocity.guided_genes().len()

@@ -1,12 +1,12 @@
 //! One sample's cells: filtered, and matched across its inputs.
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::names::{Genes, Pairing};
-use dynavelo_core::{Csr, DataError, NamedMatrix, check_expression, present};
+use dynavelo_core::names::{Examples, Genes, Pairing, are_ids};
+use dynavelo_core::{Csr, DataError, check_expression, present};
 use dynavelo_graph::StoredGeometry;
 
 use crate::counts::SplicingCounts;
-use crate::{Accessibility, PrepError, PrepSettings, SampleInput, SplicingInput};
+use crate::{Accessibility, PrepError, PrepSettings, RawExpression, SampleInput, SplicingInput};
 
 const FEWEST_CELLS: usize = 3;
 
@@ -83,6 +83,10 @@ impl Sample {
             guided: input.guided,
             geometry: input.geometry,
         };
+        if let Some(SplicingInput::Apart { genes, .. }) = &splicing {
+            let partners = sample.genes.join(genes);
+            sample.genes.borrow_symbols(genes, &partners);
+        }
         sample.control_quality(is_counts, settings, monitor)?;
 
         let splicing_rows = match &splicing {
@@ -98,15 +102,23 @@ impl Sample {
             None => Vec::new(),
         };
         sample.drop_other_cells(is_counts)?;
-        let own = |rows: &[Option<usize>]| sample.rows.iter().map(|row| rows[*row]).collect();
-        sample.splicing = splicing
-            .map(|input| SplicingCounts::new(input, own(&splicing_rows), &sample.origin, is_counts))
-            .transpose()?;
-        sample.accessibility =
-            accessibility.map(|input| MatchedAccessibility::new(input, own(&accessibility_rows)));
         if let Some(raw) = input.raw.filter(|_| !lacking.is_empty()) {
             sample.restore(raw, &lacking, monitor).map_err(PrepError::about(&sample.origin))?;
         }
+        let own = |rows: &[Option<usize>]| sample.rows.iter().map(|row| rows[*row]).collect();
+        if let Some(input) = splicing {
+            let columns = match &input {
+                SplicingInput::Apart { origin, genes, .. } => {
+                    sample.pair_genes(origin, genes, monitor)?
+                }
+                SplicingInput::Layers(_) => sample.columns.clone(),
+            };
+            let rows = own(&splicing_rows);
+            sample.splicing =
+                Some(SplicingCounts::new(input, rows, columns, &sample.origin, is_counts)?);
+        }
+        sample.accessibility =
+            accessibility.map(|input| MatchedAccessibility::new(input, own(&accessibility_rows)));
         Ok(sample)
     }
 
@@ -196,9 +208,34 @@ impl Sample {
         Ok(())
     }
 
-    /// The labels, made unique.
-    pub(crate) fn gene_names(&self) -> Vec<String> {
-        Genes { names: self.labels.clone(), ids: None }.unique_names()
+    /// Another input's column for each gene.
+    fn pair_genes(
+        &self,
+        origin: &str,
+        others: &Genes,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Option<usize>>, PrepError> {
+        let names = &self.genes.names;
+        let columns = self.genes.join(others);
+        let shared = columns.iter().flatten().count();
+        if 10 * shared < names.len().min(others.names.len()) {
+            let examples = format!(
+                "{} in {}; {} in {origin}",
+                Examples::of(names),
+                self.origin,
+                Examples::of(&others.names)
+            );
+            return Err(PrepError::FewShared { what: "genes", shared, examples });
+        }
+        let lacking = (0..names.len()).filter(|gene| columns[*gene].is_none());
+        let lacking = Examples::of(lacking.map(|gene| &names[gene]));
+        let ending = match shared == names.len() {
+            true => String::new(),
+            false => format!("; the splicing counts of the others are missing ({lacking})"),
+        };
+        let prefix = &self.prefix;
+        monitor.note(format!("{prefix}{shared} of {} genes are in {origin}{ending}.", names.len()));
+        Ok(columns)
     }
 
     /// For each gene, its entry in a list that follows the input's columns. A restored gene has none.
@@ -213,17 +250,19 @@ impl Sample {
             self.labels = genes.iter().map(|gene| self.labels[*gene].clone()).collect();
             self.columns = genes.iter().map(|gene| self.columns[*gene]).collect();
             self.expression = self.expression.select_columns(genes);
+            if let Some(splicing) = &mut self.splicing {
+                splicing.columns = genes.iter().map(|gene| splicing.columns[*gene]).collect();
+            }
         }
     }
 
     /// Brings genes back from `raw`, on the scale of the others.
     fn restore(
         &mut self,
-        raw: NamedMatrix,
+        RawExpression { matrix: raw, genes: all }: RawExpression,
         names: &[&String],
         monitor: &dyn Monitor,
     ) -> Result<(), DataError> {
-        let all = Genes { names: raw.features().to_vec(), ids: None };
         let mut found = names.iter().map(|name| all.find(name)).collect::<Result<Vec<_>, _>>()?;
         found.sort_unstable();
         found.dedup();
@@ -233,7 +272,9 @@ impl Sample {
         let linear = |value: f32, is_log| if is_log { value.exp_m1() } else { value };
         let own = self.columns.len();
         // The genes that the sample has come first, to tell each cell's scale.
-        let mut columns = Genes { names: self.labels.clone(), ids: None }.join(&all);
+        let mut columns = self.genes.join(&all);
+        // A gene that the sample has under another name needs no restoring.
+        found.retain(|gene| !columns.contains(&Some(*gene)));
         columns.extend(present(found.iter().copied()));
         let raw = raw.into_values().into_sparse().select(&present(self.rows.clone()), &columns);
         let rows = (0..self.rows.len()).map(|cell| {
@@ -250,12 +291,15 @@ impl Sample {
         });
         self.expression = Csr::from_rows(columns.len(), rows);
 
-        for name in found.iter().map(|gene| &all.names[*gene]) {
+        let goes_by_id = are_ids(&self.labels);
+        for gene in found {
+            let name = &all.names[gene];
+            let id = all.ids.as_ref().map_or(name, |ids| &ids[gene]);
             self.genes.names.push(name.clone());
             if let Some(ids) = &mut self.genes.ids {
-                ids.push(name.clone());
+                ids.push(id.clone());
             }
-            self.labels.push(name.clone());
+            self.labels.push(if goes_by_id { id } else { name }.clone());
             self.columns.push(None);
             monitor.note(format!("{}{name} is restored from .raw.", self.prefix));
         }

@@ -1,8 +1,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Examples;
-use super::positions::positions;
+use super::barcodes::unpunctuated;
+use super::gene_pairs::GenePairs;
 use crate::DataError;
+
+/// As in Arabidopsis's `AT1G01010`.
+const FEWEST_DIGITS_OF_AN_ID: usize = 6;
 
 /// Genes by symbol and, where the file has them, by Ensembl id.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,25 +18,41 @@ pub struct Genes {
 }
 
 impl Genes {
-    /// The position in `other` of each gene, by id if that pairs any, else by unrepeated name.
+    /// The position in `other` of each gene: by its id, with or without a version, and else by its
+    /// name, also as Seurat, R or scanpy have renamed it.
     pub fn join(&self, other: &Self) -> Vec<Option<usize>> {
-        let by = |own: Vec<&str>, other: Vec<&str>| -> Vec<_> {
-            if own == other {
-                return (0..own.len()).map(Some).collect();
-            }
-            let counted = positions(own.iter().copied());
-            let other = positions(other);
-            own.iter().map(|key| counted[key].and(*other.get(key)?)).collect()
-        };
-        fn keys(names: &[String], key: fn(&str) -> &str) -> Vec<&str> {
-            names.iter().map(|name| key(name)).collect()
+        if self == other {
+            return (0..self.names.len()).map(Some).collect();
         }
-        let by_id = self.ids.as_ref().zip(other.ids.as_ref());
-        let by_id =
-            by_id.map(|(own, other)| by(keys(own, without_version), keys(other, without_version)));
-        by_id
-            .filter(|found| found.iter().any(Option::is_some))
-            .unwrap_or_else(|| by(keys(&self.names, |name| name), keys(&other.names, |name| name)))
+        let mut pairs = GenePairs::new(self.names.len(), other.names.len());
+        if self.ids.is_some() || other.ids.is_some() {
+            let own = self.ids_or_names();
+            let others = other.ids_or_names();
+            pairs.by_key(own, others, str::to_string);
+            pairs.by_key(own, others, |id| without_version(id).into());
+        }
+        pairs.by_key(&self.names, &other.names, str::to_string);
+        pairs.by_key(&self.names, &other.names, |name| without_version(name).into());
+        pairs.by_order(&self.names, &other.names);
+        pairs.by_key(&self.names, &other.names, unpunctuated);
+        pairs.partners
+    }
+
+    /// If these genes go by their ids, takes the symbols of their `partners` in `other`.
+    pub fn borrow_symbols(&mut self, other: &Self, partners: &[Option<usize>]) {
+        if !are_ids(&self.names) || are_ids(&other.names) {
+            return;
+        }
+        self.ids = Some(self.names.clone());
+        for (name, partner) in self.names.iter_mut().zip(partners) {
+            if let Some(partner) = partner {
+                name.clone_from(&other.names[*partner]);
+            }
+        }
+    }
+
+    fn ids_or_names(&self) -> &[String] {
+        self.ids.as_ref().unwrap_or(&self.names)
     }
 
     /// The given genes.
@@ -91,7 +111,7 @@ impl Genes {
         match attempts.iter().find(|found| !found.is_empty()).map(Vec::as_slice) {
             Some([gene]) => Ok(*gene),
             Some(genes) => {
-                let labels = self.ids.as_ref().unwrap_or(&self.names);
+                let labels = self.ids_or_names();
                 Err(DataError::AmbiguousGene {
                     name: name.into(),
                     candidates: Examples::of(genes.iter().map(|gene| &labels[*gene])),
@@ -109,6 +129,15 @@ impl Genes {
             }
         }
     }
+}
+
+/// Whether most are accessions, such as Ensembl's, FlyBase's or Entrez's, and not symbols.
+pub fn are_ids(names: &[String]) -> bool {
+    let is_id = |name: &&String| {
+        let digits = name.bytes().filter(u8::is_ascii_digit).count();
+        name.starts_with("ENS") || digits == name.len() || digits >= FEWEST_DIGITS_OF_AN_ID
+    };
+    2 * names.iter().filter(is_id).count() > names.len()
 }
 
 /// `ENSG00000066336.12` is `ENSG00000066336`.
@@ -139,6 +168,22 @@ mod tests {
         let other = genes("New A A", Some("ENS3 ENS2.7 ENS1"));
         assert_eq!(own.join(&other), [Some(2), Some(1), Some(0)]);
         assert_eq!(own.join(&genes("B A", None)), [None, None, Some(0)]);
+    }
+
+    #[test]
+    fn each_gene_pairs_by_id_or_else_by_name() {
+        let exported = genes("Pax4 ENS2 Y-rna Nkx2.2 Lost", Some("Pax4 ENS2 Y-rna Nkx2.2 Lost"));
+        let loom = genes("Nkx2-2 Y_rna Named Pax4", Some("ENS4 ENS3 ENS2.5 ENS1"));
+        assert_eq!(exported.join(&loom), [Some(3), Some(2), Some(1), Some(0), None]);
+        assert_eq!(genes("ENS3.1 ENS1.1", None).join(&loom), [Some(1), Some(3)]);
+    }
+
+    #[test]
+    fn numbered_repeats_pair_only_where_the_order_is_the_same() {
+        let seurat = genes("A B B-1 B.1 C", None);
+        assert_eq!(seurat.join(&genes("A B B-1 B C", None)), crate::present(0..5));
+        let reversed = seurat.join(&genes("C B B-1 B A", None));
+        assert_eq!(reversed, [Some(4), None, Some(2), None, Some(0)]);
     }
 
     #[test]

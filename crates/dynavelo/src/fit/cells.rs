@@ -5,7 +5,7 @@ use std::path::Path;
 use dynavelo_anchors::Anchors;
 use dynavelo_core::monitor::Monitor;
 use dynavelo_io::AnnData;
-use dynavelo_io::preparation::{Completion, OpenSample, has_splicing};
+use dynavelo_io::preparation::{Completion, OpenSample, describe_splicing, has_splicing};
 use dynavelo_prep::{PrepError, SampleInput};
 
 use crate::guidance::ReadGuide;
@@ -91,18 +91,18 @@ fn complete(
     if has_splicing(rna) {
         monitor.note("There is no velocity layer, so a guide is computed from the spliced and unspliced layers.");
     }
-    let read = || OpenSample::new(rna, settings.layer.as_deref()).read(&[]);
-    let completion = match Completion::new(read()?, false, settings.seed, monitor) {
+    describe_splicing(rna, monitor);
+    let source = OpenSample::new(rna, settings.layer.as_deref());
+    let completed = |input: SampleInput| {
+        let all_genes = Completion::has_its_genes(source, &input);
+        Completion::new(input, all_genes, settings.seed, monitor)
+    };
+    let completion = match completed(source.read(&[])?) {
         Err(error)
             if settings.root.is_some() && matches!(error.problem(), PrepError::NoVelocityGenes) =>
         {
             monitor.note("The splicing counts are too shallow to use.");
-            Completion::new(
-                SampleInput { splicing: None, ..read()? },
-                false,
-                settings.seed,
-                monitor,
-            )
+            completed(SampleInput { splicing: None, ..source.read(&[])? })
         }
         completion => completion,
     };

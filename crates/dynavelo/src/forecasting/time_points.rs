@@ -136,7 +136,11 @@ impl TimePoints {
                     Some(labelled) => {
                         (dense(&file, Some(labelled))?, dense(&file, settings.total.as_deref())?)
                     }
-                    None => (dense(&file, Some("spliced"))?, dense(&file, Some("unspliced"))?),
+                    None => {
+                        let counts = dynavelo_io::preparation::read_splicing(&file)?;
+                        let dense = |counts| dynavelo_core::Matrix::Sparse(counts).to_dense();
+                        (dense(counts.spliced), dense(counts.unspliced))
+                    }
                 };
                 let rows = (0..earlier.nrows()).collect();
                 Ok(Raw {

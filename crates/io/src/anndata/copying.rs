@@ -2,18 +2,15 @@
 
 use std::path::PathBuf;
 
-use dynavelo_core::Matrix;
+use dynavelo_core::{Matrix, absent};
 
 use super::{AnnData, AnnDataWriter};
 use crate::{Axis, Column, IoError, Place, Role};
 
-/// The layer that holds a guide, in which NaN means that a gene has none.
-const VELOCITY: &str = "velocity";
-
 impl AnnDataWriter {
     /// Adds some rows and columns of `input`'s layer `from`, or of its `X`, as the layer `to`.
     ///
-    /// A column that the input lacks is zero, or in a layer of velocities, NaN.
+    /// A column that the input lacks is NaN.
     pub fn carry_layer(
         &mut self,
         input: &AnnData,
@@ -22,18 +19,10 @@ impl AnnDataWriter {
         rows: &[Option<usize>],
         columns: &[Option<usize>],
     ) -> Result<(), IoError> {
-        let mut values = input.matrix(from)?.into_values();
-        if to == VELOCITY && columns.contains(&None) {
-            values = values.to_dense().into();
-        }
-        let mut values = values.into_selection(rows, columns);
-        if let Matrix::Dense(values) = &mut values
-            && to != VELOCITY
-        {
-            for lacking in (0..columns.len()).filter(|at| columns[*at].is_none()) {
-                values.column_mut(lacking).fill(0.0);
-            }
-        }
+        let values = match input.matrix(from)?.into_values().into_selection(rows, columns) {
+            Matrix::Sparse(values) => values.with_missing_columns(&absent(columns)).into(),
+            dense => dense,
+        };
         self.matrix(&format!("layers/{to}"), &values)
     }
 }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use dynavelo_core::names::{Examples, Genes, match_features};
-use dynavelo_core::{DataError, Guide, Kind, Labels, Matrix, NamedMatrix, present};
+use dynavelo_core::names::Examples;
+use dynavelo_core::{DataError, Guide, Labels, Matrix, NamedMatrix, present};
 use ndarray::Array2;
 use tempfile::TempPath;
 
@@ -146,34 +146,6 @@ impl AnnData {
         }
     }
 
-    /// The features' symbols and Ensembl ids. Either may be the index, with the other in a column.
-    pub fn genes(&self) -> Genes {
-        let first_of = |names: &[&str]| {
-            names.iter().find_map(|name| Some(self.column(Axis::Features, name).ok()?.to_text()))
-        };
-        let symbols =
-            first_of(&["gene_symbols", "gene_symbol", "gene_name", "feature_name", "symbol"]);
-        let ids_in_index = 2 * self.features.iter().filter(|name| name.starts_with("ENS")).count()
-            > self.features.len();
-        match symbols.filter(|_| ids_in_index) {
-            Some(names) => Genes { names, ids: Some(self.features.clone()) },
-            None => Genes {
-                names: self.features.clone(),
-                ids: first_of(&["gene_ids", "gene_id", "Accession", "ensembl_id"]),
-            },
-        }
-    }
-
-    /// The features for `role`: all, unless `var["feature_types"]` marks some as such, as Cell Ranger does.
-    pub fn features_for(&self, role: Role) -> Vec<usize> {
-        let types = self
-            .column(Axis::Features, "feature_types")
-            .map_or(Vec::new(), |column| column.to_text());
-        let marked: Vec<usize> =
-            (0..types.len()).filter(|feature| types[*feature] == role.feature_type()).collect();
-        if marked.is_empty() { (0..self.features.len()).collect() } else { marked }
-    }
-
     /// `X`, in the [features for](Self::features_for) a role.
     pub fn matrix_for(&self, role: Role) -> Result<NamedMatrix, IoError> {
         let columns = self.features_for(role);
@@ -181,23 +153,6 @@ impl AnnData {
         let values = self.matrix(None)?.into_values();
         let values = values.into_selection(&present(0..self.cells.len()), &present(columns));
         NamedMatrix::new(self.cells.clone(), names, values).map_err(IoError::in_file(&self.path))
-    }
-
-    /// `.raw`, with its own genes, if there is one.
-    pub fn raw(&self) -> Result<Option<NamedMatrix>, IoError> {
-        if !self.has("raw/X") {
-            return Ok(None);
-        }
-        let genes = match &self.backing {
-            Backing::File(file) => file.index("raw/var")?,
-            Backing::Memory(file) => match file.element("raw/var")? {
-                Some(Element::Column(genes)) => genes.to_text(),
-                _ => return Err(self.unreadable("raw/var", "a list of genes")),
-            },
-        };
-        let values = self.values("raw/X", [self.cells.len(), genes.len()])?;
-        let raw = NamedMatrix::new(self.cells.clone(), genes, values);
-        Ok(Some(raw.map_err(IoError::in_file(&self.path))?))
     }
 
     /// A cells × cells matrix of `obsp`.
@@ -208,14 +163,9 @@ impl AnnData {
     /// `X`, a layer, or as `raw` the same genes of `.raw`.
     pub fn matrix(&self, layer: Option<&str>) -> Result<NamedMatrix, IoError> {
         let in_file = IoError::in_file(&self.path);
-        let raw = if layer == Some("raw") && !self.has("layers/raw") { self.raw()? } else { None };
-        let values = match raw {
-            Some(raw) => {
-                let columns = match_features(Kind::Rna, &self.features, raw.features());
-                let columns = present(columns.map_err(&in_file)?);
-                raw.into_values().into_selection(&present(0..self.cells.len()), &columns)
-            }
-            None => self.values(&self.layer_key(layer)?, self.shape())?,
+        let values = match self.is_raw(layer) {
+            true => self.raw_as_layer()?,
+            false => self.values(&self.layer_key(layer)?, self.shape())?,
         };
         NamedMatrix::new(self.cells.clone(), self.features.clone(), values).map_err(in_file)
     }
@@ -313,7 +263,7 @@ impl AnnData {
         self.file().map_or(Ok(Vec::new()), |file| file.shared_columns(&self.cells))
     }
 
-    fn values(&self, key: &str, shape: [usize; 2]) -> Result<Matrix, IoError> {
+    pub(super) fn values(&self, key: &str, shape: [usize; 2]) -> Result<Matrix, IoError> {
         match &self.backing {
             Backing::File(file) => file.matrix(key, shape),
             Backing::Memory(file) => match file.element(key)? {
@@ -343,7 +293,7 @@ impl AnnData {
         IoError::Missing { path: self.path.clone(), what, name: name.into(), present }
     }
 
-    fn unreadable(&self, key: &str, expected: &str) -> IoError {
+    pub(super) fn unreadable(&self, key: &str, expected: &str) -> IoError {
         IoError::Table { path: self.path.clone(), problem: format!("{key} is not {expected}") }
     }
 }

@@ -36,15 +36,14 @@ pub struct Completion {
 }
 
 impl Completion {
-    /// Genes are chosen only among counts, and not then if `all_genes`.
+    /// Unless `all_genes`, genes are chosen as `prepare` does.
     pub fn new(
         input: SampleInput,
         all_genes: bool,
         seed: u64,
         monitor: &dyn Monitor,
     ) -> Result<Self, PrepError> {
-        let all_genes = all_genes || check_expression(&input.rna).is_ok();
-        if !all_genes {
+        if !all_genes && check_expression(&input.rna).is_err() {
             monitor.note("The counts are normalised, and genes are chosen, as prepare does.");
         }
         let settings = PrepSettings { quality: None, all_genes, seed, ..Default::default() };
@@ -54,10 +53,17 @@ impl Completion {
         Ok(Self { sample: prepared.samples.remove(0), is_normalised_here, layer: None })
     }
 
+    /// Whether `input`, which was read from `source`, has had its genes chosen already.
+    pub fn has_its_genes(source: OpenSample, input: &SampleInput) -> bool {
+        check_expression(&input.rna).is_ok() && matches!(source.wider_raw(), Ok(None))
+    }
+
     /// Whether the file's X and gene names stay, whichever layer has the expression.
     pub fn keeps_expression(&self, rna: &AnnData) -> bool {
+        let source = OpenSample::new(rna, self.layer.as_deref());
         !self.is_normalised_here
             && self.sample.kept.columns.len() == rna.names(Axis::Features).len()
+            && matches!(source.wider_raw(), Ok(None))
     }
 
     /// Starts a copy of the file that the cells came from, with what was computed.

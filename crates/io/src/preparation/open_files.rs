@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use dynavelo_core::NamedMatrix;
 use dynavelo_core::monitor::Monitor;
+use dynavelo_core::names::counts_rows;
 use dynavelo_prep::{PreparedSample, SampleInput};
 
 use super::read::OpenSample;
+use super::splicing::describe_splicing;
 use super::write_motifs::write_motifs;
 use super::write_rna::RnaFile;
 use crate::{AnnData, Axis, Column, Input, IoError, Outlet, Role, SampleFiles, Source, Table};
@@ -58,7 +61,20 @@ impl<'a> OpenFiles<'a> {
 
     /// What `prep` takes. `.raw` is read only if the file lacks one of `keep_genes`.
     pub fn read(&self, keep_genes: &[String]) -> Result<SampleInput, IoError> {
-        Ok(SampleInput { name: self.files.name.clone(), ..self.sources().read(keep_genes)? })
+        let mut input = self.sources().read(keep_genes)?;
+        input.name.clone_from(&self.files.name);
+        // Row numbers would match those of any other file.
+        if counts_rows(input.rna.features()) {
+            let cells = input.rna.cells().to_vec();
+            let named = NamedMatrix::new(cells, input.genes.names.clone(), input.rna.into_values());
+            input.rna = named.map_err(IoError::in_file(self.rna.path()))?;
+        }
+        Ok(input)
+    }
+
+    /// Says what is read in a way that its name does not tell.
+    pub fn describe(&self, monitor: &dyn Monitor) {
+        describe_splicing(self.splicing.as_ref().unwrap_or(&self.rna), monitor);
     }
 
     /// The counts or the expression.

@@ -1,11 +1,11 @@
 //! From open files to what `prep` takes.
 
 use dynavelo_core::{Matrix, NamedEdge, present};
-use dynavelo_prep::{Accessibility, SampleInput, Splicing, SplicingInput};
+use dynavelo_prep::{Accessibility, RawExpression, SampleInput, Splicing, SplicingInput};
 
-use crate::{AnnData, Axis, Column, IoError, Role};
+use super::splicing::{has_splicing, read_splicing};
+use crate::{AnnData, Axis, Column, IoError, RawGenes, Role};
 
-pub(super) const FORMS: [&str; 2] = ["spliced", "unspliced"];
 pub(super) const UNSMOOTHED: &str = "unsmoothed";
 /// The column of each gene's candidate regulators, with commas between them.
 pub(super) const CANDIDATES: &str = "candidate_regulators";
@@ -23,9 +23,27 @@ pub struct OpenSample<'a> {
     pub accessibility: Option<(&'a AnnData, Role)>,
 }
 
-/// Whether a file has the layers `spliced` and `unspliced`.
-pub fn has_splicing(file: &AnnData) -> bool {
-    FORMS.iter().all(|form| file.has(&format!("layers/{form}")))
+/// A `.raw` that takes the place of `X`, with more genes.
+pub(super) struct WiderRaw {
+    raw: RawGenes,
+    /// For each of its genes, the column of `X`.
+    pub in_x: Vec<Option<usize>>,
+}
+
+impl WiderRaw {
+    /// Moves all that followed the genes of `X` to these.
+    fn take_over(self, input: &mut SampleInput) {
+        input.genes = self.raw.genes;
+        input.gene_columns = self.raw.gene_columns;
+        for marks in [&mut input.highly_variable, &mut input.guided].into_iter().flatten() {
+            *marks = self.in_x.iter().map(|gene| gene.is_some_and(|gene| marks[gene])).collect();
+        }
+        if let Some(SplicingInput::Layers(Splicing { spliced, unspliced })) = &mut input.splicing {
+            for counts in [spliced, unspliced] {
+                *counts = counts.select(&present(0..counts.shape()[0]), &self.in_x);
+            }
+        }
+    }
 }
 
 impl<'a> OpenSample<'a> {
@@ -50,6 +68,8 @@ impl<'a> OpenSample<'a> {
             }
             None => None,
         };
+        let wider = self.wider_raw()?;
+        let raw = if wider.is_some() { rna.raw()? } else { None };
         let mut input = SampleInput {
             origin: origin(rna),
             genes: rna.genes(),
@@ -62,12 +82,29 @@ impl<'a> OpenSample<'a> {
             highly_variable: rna.marks("highly_variable"),
             guided,
             geometry: rna.geometry()?,
-            ..SampleInput::new(rna.matrix(self.layer)?)
+            ..SampleInput::new(raw.map_or_else(|| rna.matrix(self.layer), Ok)?)
         };
-        if !input.lacking(keep_genes).is_empty() {
-            input.raw = rna.raw()?;
+        if let Some(wider) = wider {
+            wider.take_over(&mut input);
+        } else if !input.lacking(keep_genes).is_empty() {
+            let raw = rna.raw()?.zip(rna.raw_genes()?);
+            input.raw = raw.map(|(matrix, RawGenes { genes, .. })| RawExpression { matrix, genes });
         }
         Ok(input)
+    }
+
+    /// The genes of `.raw`, if that is the layer and it has more than `X`.
+    pub(super) fn wider_raw(self) -> Result<Option<WiderRaw>, IoError> {
+        let raw = if self.rna.is_raw(self.layer) { self.rna.raw_genes()? } else { None };
+        let wider = raw.map(|raw| WiderRaw { in_x: raw.genes.join(&self.rna.genes()), raw });
+        // Where no gene pairs, reading it as a layer tells what is wrong.
+        Ok(wider
+            .filter(|wider| wider.in_x.contains(&None) && wider.in_x.iter().any(Option::is_some)))
+    }
+
+    /// How many genes are only in `.raw`, if that is the layer.
+    pub fn genes_only_in_raw(self) -> Result<usize, IoError> {
+        Ok(self.wider_raw()?.map_or(0, |wider| dynavelo_core::absent(&wider.in_x).len()))
     }
 
     /// The columns of a MuData file that its RNA lacks, for these rows.
@@ -100,12 +137,6 @@ pub fn read_unsmoothed(motifs: &AnnData) -> Result<Option<Matrix>, IoError> {
 
 fn origin(file: &AnnData) -> String {
     file.path().display().to_string()
-}
-
-/// Those two layers.
-pub fn read_splicing(file: &AnnData) -> Result<Splicing, IoError> {
-    let read = |form| Ok::<_, IoError>(file.matrix(Some(form))?.into_values().into_sparse());
-    Ok(Splicing { spliced: read("spliced")?, unspliced: read("unspliced")? })
 }
 
 /// Those that have a velocity and, if any are marked, a mark.

@@ -1,10 +1,11 @@
 //! A prepared sample's RNA file.
 
-use dynavelo_core::{NamedMatrix, present};
+use dynavelo_core::{NamedMatrix, absent, present};
 use dynavelo_graph::Geometry;
-use dynavelo_prep::{GuideVelocity, Kept, Kinetics, VelocityModel};
+use dynavelo_prep::{GuideVelocity, Kept, Kinetics, Places, Splicing, VelocityModel};
 
-use super::read::{CANDIDATES, FORMS, OpenSample};
+use super::read::{CANDIDATES, OpenSample};
+use super::splicing::{has_splicing, read_splicing};
 use crate::{AnnDataWriter, Axis, Column, IoError, Place};
 
 /// A file that more can be added to.
@@ -36,15 +37,30 @@ impl RnaFile<'_> {
         velocity: Option<GuideVelocity>,
         place: Place,
     ) -> Result<Started, IoError> {
+        let columns = self.input_columns()?;
         let mut file = match expression {
-            Some(expression) => self.start_with(expression, place)?,
+            Some(expression) => {
+                let labels = expression.features().to_vec();
+                let mut file = self.start_with(expression, &columns, place)?;
+                file.identify_genes(&self.kept.genes, &labels, self.sources.rna, &columns)?;
+                file
+            }
             None => AnnDataWriter::copy_of(self.sources.rna, place)?,
         };
-        if let Some((other, rows)) = self.sources.splicing.zip(self.kept.splicing_rows.as_ref()) {
-            let columns = self.kept.genes.join(&other.genes());
-            for form in FORMS {
-                let counts = other.matrix(Some(form))?.into_values().into_sparse();
-                file.sparse(&format!("layers/{form}"), &counts.into_selection(rows, &columns))?;
+        let in_rna = Places { rows: present(self.kept.rows.iter().copied()), columns };
+        let (source, places) = match self.sources.splicing.zip(self.kept.splicing.as_ref()) {
+            Some(apart) => apart,
+            None => (self.sources.rna, &in_rna),
+        };
+        let unmeasured = absent(&places.columns);
+        let has_own = file.has("layers/spliced") || !has_splicing(source);
+        if self.sources.splicing.is_some() || !has_own {
+            let Splicing { spliced, unspliced } = read_splicing(source)?;
+            for (key, counts) in [("layers/spliced", spliced), ("layers/unspliced", unspliced)] {
+                if self.sources.splicing.is_some() || !file.has(key) {
+                    let counts = counts.into_selection(&places.rows, &places.columns);
+                    file.sparse(key, &counts.with_missing_columns(&unmeasured))?;
+                }
             }
         }
         for (name, column) in self.annotations {
@@ -66,13 +82,27 @@ impl RnaFile<'_> {
         }
         file.geometry(&geometry)?;
         if let Some(velocity) = velocity {
-            write_velocity(&mut file, velocity, &geometry)?;
+            write_velocity(&mut file, velocity, &unmeasured, &geometry)?;
         }
         Ok(Started { writer: file, geometry: Some(geometry) })
     }
 
+    /// Each gene's column in the input's `X`, if that has it.
+    fn input_columns(&self) -> Result<Vec<Option<usize>>, IoError> {
+        let columns = &self.kept.columns;
+        Ok(match self.sources.wider_raw()? {
+            Some(wider) => columns.iter().map(|column| wider.in_x[(*column)?]).collect(),
+            None => columns.clone(),
+        })
+    }
+
     /// With the input's layers and annotations, in the cells and genes that are kept.
-    fn start_with(&self, expression: NamedMatrix, place: Place) -> Result<AnnDataWriter, IoError> {
+    fn start_with(
+        &self,
+        expression: NamedMatrix,
+        columns: &[Option<usize>],
+        place: Place,
+    ) -> Result<AnnDataWriter, IoError> {
         let input = self.sources.rna;
         let rows = present(self.kept.rows.iter().copied());
         let genes = expression.features();
@@ -90,9 +120,9 @@ impl RnaFile<'_> {
         }
         file.matrix("X", expression.values())?;
         drop(expression);
-        file.carry_annotations(input, Axis::Features, &self.kept.columns)?;
+        file.carry_annotations(input, Axis::Features, columns)?;
         for name in input.keys("layers")? {
-            file.carry_layer(input, Some(&name), &name, &rows, &self.kept.columns)?;
+            file.carry_layer(input, Some(&name), &name, &rows, columns)?;
         }
         // The input's X is kept as a layer, unless it is the expression itself.
         let old_x = match self.sources.layer {
@@ -100,7 +130,7 @@ impl RnaFile<'_> {
             Some(_) => input.has("X").then_some("X_input"),
         };
         if let Some(name) = old_x.filter(|name| !input.has(&format!("layers/{name}"))) {
-            file.carry_layer(input, None, name, &rows, &self.kept.columns)?;
+            file.carry_layer(input, None, name, &rows, columns)?;
         }
         Ok(file)
     }
@@ -110,6 +140,7 @@ impl RnaFile<'_> {
 fn write_velocity(
     file: &mut AnnDataWriter,
     velocity: GuideVelocity,
+    unmeasured: &[usize],
     geometry: &Geometry,
 ) -> Result<(), IoError> {
     let kinetics = velocity.kinetics.clone();
@@ -118,6 +149,9 @@ fn write_velocity(
         VelocityModel::SteadyState => "deterministic",
     };
     let velocities = velocity.into_velocities(|name, smoothed| {
+        for gene in unmeasured {
+            smoothed.column_mut(*gene).fill(f32::NAN);
+        }
         let key = format!("layers/{name}");
         if file.has(&key) { Ok(()) } else { file.dense(&key, smoothed.view()) }
     })?;

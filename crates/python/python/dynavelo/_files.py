@@ -42,7 +42,9 @@ def anndata_of(cells: list[str], features: list[str], entries: list[tuple[str, t
     slots: dict[str, dict[str, Any]] = {}
     for key, (kind, parts) in entries:
         slot, _, name = key.partition("/")
-        slots.setdefault(slot, {})[name] = value_of(kind, parts)
+        # Its data frame has these columns already.
+        if not key.startswith("raw/var/"):
+            slots.setdefault(slot, {})[name] = value_of(kind, parts)
     return ad.AnnData(
         X=slots.pop("X", {}).get(""),
         obs=pd.DataFrame(slots.pop("obs", {}), index=cells),

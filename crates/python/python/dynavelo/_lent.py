@@ -31,6 +31,7 @@ class Lent:
             self.entries |= {f"{slot}/{key}": value for key, value in getattr(data, slot).items() if key is not None}
         if data.raw is not None:
             self.entries |= {"raw/X": data.raw.X, "raw/var": data.raw.var}
+            self.entries |= {f"raw/var/{column}": data.raw.var[column] for column in data.raw.var}
         self.keys = list(self.entries)
 
     def original(self, key: str) -> Any:
