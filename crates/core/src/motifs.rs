@@ -7,6 +7,23 @@ pub struct MotifProfile {
     pub counts: Vec<[f64; 4]>,
 }
 
+impl MotifProfile {
+    /// MEME's number of sites for a motif that states none.
+    pub const USUAL_SITES: f64 = 20.0;
+
+    /// Its counts. Shares, which a placeholder of one site leaves, count as [`USUAL_SITES`](Self::USUAL_SITES).
+    ///
+    /// ```
+    /// let motif = dynavelo_core::MotifProfile { name: "Spi1".into(), counts: vec![[0.5, 0.5, 0.0, 0.0]] };
+    /// assert_eq!(motif.site_counts(), [[10.0, 10.0, 0.0, 0.0]]);
+    /// ```
+    pub fn site_counts(&self) -> Vec<[f64; 4]> {
+        let are_shares = self.counts.iter().all(|position| position.iter().sum::<f64>() < 1.5);
+        let sites = if are_shares { Self::USUAL_SITES } else { 1.0 };
+        self.counts.iter().map(|position| position.map(|count| sites * count)).collect()
+    }
+}
+
 /// An interval of a chromosome.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {

@@ -1,5 +1,6 @@
 //! Matching cells and features by name.
 
+mod aliases;
 mod barcodes;
 mod cells;
 mod examples;
@@ -9,6 +10,7 @@ mod genes;
 mod jaspar;
 mod libraries;
 mod motif_genes;
+mod motif_names;
 mod positions;
 mod tfs;
 

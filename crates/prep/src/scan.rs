@@ -87,7 +87,7 @@ impl Strand {
             let best = bits.into_iter().fold(f64::MIN, f64::max);
             bits.map(|bits| ((best - bits) * UNITS_PER_BIT).round() as u16)
         };
-        let scores: Vec<[u16; 4]> = profile.counts.iter().map(losses).collect();
+        let scores: Vec<[u16; 4]> = profile.site_counts().iter().map(losses).collect();
         // The distribution of a random site's loss.
         let mut chances = vec![1.0];
         for position in &scores {

@@ -2,124 +2,69 @@
 
 use std::collections::HashMap;
 
-use super::{Genes, jaspar_name, without_version};
+use super::aliases::{RENAMED, alias};
+use super::motif_names::{NOT_TFS, is_nkx, readings};
+use super::{Genes, without_version};
 
-/// Symbols in motif collections, and what genomes call those genes now or in the other species.
-#[rustfmt::skip]
-const RENAMED: &[(&str, &str)] = &[
-    ("9430076C15RIK", "CREB5"), ("ARNTL", "BMAL1"), ("ARNTL2", "BMAL2"), ("BMAL1", "ARNTL"), ("C11ORF9", "MYRF"),
-    ("CSDA", "YBX3"), ("FOXF1A", "FOXF1"), ("GM239", "MYRFL"), ("GM98", "MYRF"), ("MLL", "KMT2A"), ("MYCL1", "MYCL"),
-    ("PRKRIR", "THAP12"), ("PRRXL1", "DRGX"), ("SCXA", "SCX"), ("SCXB", "SCX"), ("SFPI1", "SPI1"), ("T", "TBXT"),
-    ("TBXT", "T"), ("TCFAP2A", "TFAP2A"), ("TCFAP2B", "TFAP2B"), ("TCFAP2C", "TFAP2C"), ("TCFAP2D", "TFAP2D"),
-    ("TCFAP2E", "TFAP2E"), ("TCFAP4", "TFAP4"), ("TCFCP2", "TFCP2"), ("TCFCP2L1", "TFCP2L1"), ("TCFE3", "TFE3"),
-    ("TCFEB", "TFEB"), ("TCFEC", "TFEC"), ("TP53", "TRP53"), ("TP63", "TRP63"), ("TP73", "TRP73"), ("TRP53", "TP53"),
-    ("TRP63", "TP63"), ("TRP73", "TP73"), ("ZFP161", "ZBTB14"), ("ZFP187", "ZSCAN26"), ("ZFP238", "ZBTB18"),
-    ("ZNF187", "ZSCAN26"), ("ZNF238", "ZBTB18"),
-];
-
-/// CIS-BP names two motifs after genes that are not TFs, and that once shared a locus with one.
-const NOT_TFS: [&str; 2] = ["VTN", "MBTPS2"];
+/// For each key its gene, or `None` where several share it.
+type Index = HashMap<String, Option<usize>>;
 
 /// Looks up the genes of motifs. A name that is in doubt gets no gene.
 #[derive(Clone, Debug)]
 pub struct MotifGenes {
-    /// `None` where several genes share a key.
-    symbols: HashMap<String, Option<usize>>,
-    /// Without punctuation, as CIS-BP and R write `Nkx2-2`.
-    bare: HashMap<String, Option<usize>>,
+    /// Symbols and ids. In the fly, `dl` and `Dl` are two genes.
+    exact: Index,
+    uppercase: Index,
+    unpunctuated: Index,
 }
 
 impl MotifGenes {
     /// Among these genes.
     pub fn new(genes: &Genes) -> Self {
-        let index = |keys: &mut dyn Iterator<Item = (usize, String)>| {
-            let mut index = HashMap::new();
-            for (gene, key) in keys {
-                index
-                    .entry(key)
-                    .and_modify(|found: &mut Option<usize>| {
-                        *found = found.filter(|found| *found == gene)
-                    })
-                    .or_insert(Some(gene));
+        let index = |key: fn(&str) -> String| {
+            let ids = genes.ids.iter().flatten().enumerate();
+            let mut index = Index::new();
+            for (gene, name) in genes.names.iter().enumerate().chain(ids) {
+                let found = index.entry(key(without_version(name))).or_insert(Some(gene));
+                *found = found.filter(|found| *found == gene);
             }
             index
         };
-        let ids = genes.ids.iter().flatten().map(|id| without_version(id)).enumerate();
-        let names = || genes.names.iter().map(String::as_str).enumerate();
         Self {
-            symbols: index(&mut names().chain(ids).map(|(gene, name)| (gene, name.to_uppercase()))),
-            bare: index(&mut names().map(|(gene, name)| (gene, bare(name)))),
+            exact: index(str::to_string),
+            uppercase: index(str::to_uppercase),
+            unpunctuated: index(unpunctuated),
         }
     }
 
     /// The genes of a motif: several for a dimer or a cluster of TFs, none if it is not understood.
     pub fn of(&self, motif: &str) -> Vec<usize> {
-        let motif = ["z:", "z.", "deviations:", "deviations."]
-            .iter()
-            .find_map(|prefix| motif.strip_prefix(prefix))
-            .unwrap_or(motif)
-            .trim();
-        let fields: Vec<&str> = motif.split(['_', ' ', '\t']).collect();
-        let names = match (&fields[..], motif.split('|').nth(1)) {
-            // Vierstra: AC0227|SPI/BCL11A|Ets
-            (_, Some(members)) => members,
-            // CIS-BP: ENSG00000008196_LINE2_TFAP2B_D_N1
-            ([id, line, name, ..], _) if line.starts_with("LINE") => match self.gene(id) {
-                Some(_) if !NOT_TFS.contains(&name.to_uppercase().as_str()) => id,
-                _ => name,
-            },
-            // JASPAR: MA0599.1 or MA0599.1_KLF5
-            ([id, rest @ ..], _) if is_jaspar_id(id) => {
-                jaspar_name(id).or(rest.first().copied()).unwrap_or_default()
+        for names in readings(motif) {
+            let mut genes: Vec<usize> = names.iter().filter_map(|name| self.gene(name)).collect();
+            if !genes.is_empty() {
+                genes.sort_unstable();
+                genes.dedup();
+                return genes;
             }
-            _ if self.gene(motif).is_some() => motif,
-            // MEME: an id, a space, and a name.
-            _ if motif.contains(' ') => {
-                return self.of(motif.rsplit(' ').next().unwrap_or_default());
-            }
-            // ArchR: CEBPA_185. HOCOMOCO: CEBPA_MOUSE.H11MO.0.A is named for the protein, so it is left.
-            ([name, rest @ ..], _)
-                if rest.iter().all(|field| field.parse::<u32>().is_ok() || is_jaspar_id(field)) =>
-            {
-                name
-            }
-            _ => "",
-        };
-        let names = names
-            .split("(var.")
-            .next()
-            .and_then(|names| names.split(".var.").next())
-            .unwrap_or_default();
-        let mut genes: Vec<usize> = names
-            .split("..")
-            .flat_map(|names| names.split([':', '/', ',', '+']))
-            .filter_map(|name| self.gene(name.trim()))
-            .collect();
-        genes.sort_unstable();
-        genes.dedup();
-        genes
+        }
+        Vec::new()
     }
 
     fn gene(&self, name: &str) -> Option<usize> {
-        let name = name.to_uppercase();
-        let renamed = || {
-            RENAMED.iter().find(|(old, _)| *old == name).and_then(|(_, new)| self.symbols.get(*new))
-        };
+        let name = without_version(name);
+        let uppercase = name.to_uppercase();
+        if name.is_empty() || NOT_TFS.contains(&uppercase.as_str()) {
+            return None;
+        }
+        let found = self.exact.get(name).or_else(|| self.uppercase.get(&uppercase));
+        let found = found.or_else(|| self.uppercase.get(alias(RENAMED, name)?));
         // Elsewhere a hyphen can matter: H1-2 is not H12.
-        let unpunctuated = || self.bare.get(&bare(&name)).filter(|_| name.starts_with("NKX"));
-        let found = self.symbols.get(&name).or_else(renamed).or_else(unpunctuated);
-        found.copied().flatten().filter(|_| !NOT_TFS.contains(&name.as_str()))
+        *found.or_else(|| self.unpunctuated.get(&unpunctuated(name)).filter(|_| is_nkx(name)))?
     }
 }
 
-fn bare(name: &str) -> String {
+fn unpunctuated(name: &str) -> String {
     name.to_uppercase().replace(['-', '.'], "")
-}
-
-fn is_jaspar_id(text: &str) -> bool {
-    text.strip_prefix("MA").is_some_and(|number| {
-        number.len() >= 4 && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
-    })
 }
 
 #[cfg(test)]
@@ -128,8 +73,8 @@ mod tests {
 
     #[test]
     fn every_style_of_name_finds_its_genes_and_no_others() {
-        let names =
-            "Cebpa Spi1 Klf5 Tfap2b Smad2 Smad3 Bcl11a Nkx2-2 Nrf1 Nfe2l1 Fli1 Vtn Twice Twice";
+        let names = "Cebpa Spi1 Klf5 Tfap2b Smad2 Smad3 Bcl11a Nkx2-2 Nrf1 Nfe2l1 Fli1 Vtn Twice Twice \
+            Ar Hoxa9 Trp53 Sf1 Nr5a1 Nf1 Pou5f1 Sox17 dl Dl";
         let genes = Genes { names: names.split(' ').map(String::from).collect(), ids: None };
         let cases = [
             ("CEBPA_185", "Cebpa"),
@@ -147,6 +92,26 @@ mod tests {
             ("NKX2.2_9", "Nkx2-2"),
             ("ENSMUSG00000025927_LINE5_Tcfap2b_D", "Tfap2b"),
             ("MA0089.2_MAFG::NRF1", "Nfe2l1"),
+            ("ENSMUSG00000025927-LINE5-Tcfap2b-D-N1", "Tfap2b"),
+            ("MA0599.1-KLF5", "Klf5"),
+            ("MA9999.1.Nkx2-2", "Nkx2-2"),
+            ("KLF5_MA9999.1", "Klf5"),
+            ("CEBPA-185", "Cebpa"),
+            ("AC0227-SPI/BCL11A-Ets", "Bcl11a"),
+            ("ANDR_HUMAN.H11MO.0.A", "Ar"),
+            ("HXA9-MOUSE.H11MO.0.B", "Hoxa9"),
+            ("P53.H12CORE.0.P.B", "Trp53"),
+            ("NKX22.H13CORE.0.P.B", "Nkx2-2"),
+            ("PU.1(ETS)/ThioMac-PU.1-ChIP-Seq(GSE21512)/Homer", "Spi1"),
+            ("CAAGGHCANV SF1(NR)/H295R-Nr5a1-ChIP-Seq(GSE44220)/Homer", "Nr5a1"),
+            ("Oct4:Sox17(POU,Homeobox,HMG)/F9-Sox17-ChIP-Seq(GSE44553)/Homer", "Pou5f1 Sox17"),
+            ("NF1(CTF)/LNCAP-NF1-ChIP-Seq(Unpublished)/Homer", ""),
+            ("PU.1.ETS_214", "Spi1"),
+            ("Oct4.POU.Homeobox_9", "Pou5f1"),
+            ("Nkx2.2.Homeobox_3", "Nkx2-2"),
+            ("dl", "dl"),
+            ("Dl_4", "Dl"),
+            ("DL", ""),
             ("EWSR1-FLI1", ""),
             ("VTN_400", ""),
             ("Twice_1", ""),

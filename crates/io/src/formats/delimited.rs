@@ -151,7 +151,7 @@ fn rows_are_cells(
         starts.iter().any(|start| name.to_lowercase().starts_with(start))
     };
     let is_feature = |name: &str| {
-        let word = name.trim_start_matches("z:").split(['_', ':']).next().unwrap_or_default();
+        let word = name.trim_prefix("z:").split(['_', ':', '(']).next().unwrap_or_default();
         is_known_tf(word)
             || jaspar_name(word).is_some()
             || begins(name, &["ensg0", "ensmusg0", "gene", "peak", "motif", "mt-", "rpl", "rps"])

@@ -1,15 +1,14 @@
-//! Motif matrices in JASPAR's and MEME's text formats.
+//! Motif matrices in the text formats of JASPAR, MEME, HOMER and HOCOMOCO.
 
 use std::path::Path;
 
 use dynavelo_core::MotifProfile;
 
-use super::{lines, unreadable};
+use super::lines;
 use crate::IoError;
 
 const LONGEST_MOTIF: usize = 100;
-/// MEME's default when a motif does not state its number of sites.
-const USUAL_SITES: f64 = 20.0;
+const FORMATS: &str = "JASPAR, MEME, HOMER or HOCOMOCO";
 
 /// Reads all motifs of a file. A motif's name is its id and its name, with a space between.
 ///
@@ -26,21 +25,38 @@ pub fn read_profiles(path: &Path) -> Result<Vec<MotifProfile>, IoError> {
     let is_heading = |line: &str| line.starts_with('>') || line.starts_with("MOTIF");
     let blocks =
         lines.chunk_by(|_, (_, next)| !is_heading(next)).filter(|block| is_heading(&block[0].1));
-    let profiles = blocks.map(|block| {
-        let (line, heading) = &block[0];
-        let words: Vec<&str> = heading.trim_start_matches('>').trim_start_matches("MOTIF").split_whitespace().take(2).collect();
-        let counts = if heading.starts_with('>') { jaspar(&block[1..]) } else { meme(&block[1..]) };
-        let valid = |counts: &Vec<[f64; 4]>| (1..=LONGEST_MOTIF).contains(&counts.len()) && counts.iter().flatten().all(|count| (0.0..1e12).contains(count));
-        let problem = format!("this motif needs counts for A, C, G and T at 1 to {LONGEST_MOTIF} positions, as JASPAR or MEME write them");
-        let counts = counts.filter(valid).ok_or(IoError::Line { path: path.into(), line: *line, problem })?;
-        Ok(MotifProfile { name: words.join(" "), counts })
-    });
-    let profiles = profiles.collect::<Result<Vec<_>, IoError>>()?;
+    let profiles: Vec<_> = blocks.map(|block| profile(path, block)).collect::<Result<_, _>>()?;
     if profiles.is_empty() {
-        Err(unreadable(path, "it has no motif in JASPAR's or MEME's format"))
-    } else {
-        Ok(profiles)
+        let problem = format!("it has no motif as {FORMATS} write them");
+        return Err(IoError::Table { path: path.into(), problem });
     }
+    Ok(profiles)
+}
+
+/// From its heading and the lines below.
+fn profile(path: &Path, block: &[(usize, String)]) -> Result<MotifProfile, IoError> {
+    let ((line, heading), rows) = block.split_first().expect("a block has its heading");
+    let (title, counts) = match heading.strip_prefix('>') {
+        Some(title) => (title, jaspar(rows).or_else(|| by_position(rows))),
+        None => (heading.trim_prefix("MOTIF"), meme(rows)),
+    };
+    let is_valid = |counts: &Vec<[f64; 4]>| {
+        (1..=LONGEST_MOTIF).contains(&counts.len())
+            && counts.iter().flatten().all(|count| (0.0..1e12).contains(count))
+    };
+    let Some(counts) = counts.filter(is_valid) else {
+        let problem = format!(
+            "this motif needs counts or shares of A, C, G and T at 1 to {LONGEST_MOTIF} positions, as {FORMATS} write them"
+        );
+        return Err(IoError::Line { path: path.into(), line: *line, problem });
+    };
+    let name = Vec::from_iter(title.split_whitespace().take(2)).join(" ");
+    Ok(MotifProfile { name, counts })
+}
+
+/// A row for each position, as HOMER and HOCOMOCO have it.
+fn by_position(lines: &[(usize, String)]) -> Option<Vec<[f64; 4]>> {
+    lines.iter().map(|(_, line)| numbers(line)?.try_into().ok()).collect()
 }
 
 fn numbers(text: &str) -> Option<Vec<f64>> {
@@ -67,7 +83,8 @@ fn meme(lines: &[(usize, String)]) -> Option<Vec<[f64; 4]>> {
     let setting = |name: &str| {
         lines[start].1.split_once(name)?.1.split_whitespace().next()?.parse::<f64>().ok()
     };
-    let sites = setting("nsites=").filter(|sites| *sites > 0.0).unwrap_or(USUAL_SITES);
+    let sites =
+        setting("nsites=").filter(|sites| *sites > 0.0).unwrap_or(MotifProfile::USUAL_SITES);
     let rows = lines[start + 1..].iter().map_while(|(_, line)| numbers(line));
     let rows: Vec<[f64; 4]> = rows
         .map(|row| Some(<[f64; 4]>::try_from(row).ok()?.map(|share| share * sites)))
