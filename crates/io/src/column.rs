@@ -83,25 +83,7 @@ impl Column {
         if !matches!(self, Self::Text(_) | Self::Categories { .. }) {
             return Ok(self.to_numbers());
         }
-        let labels = self.to_text();
-        let mut first = None;
-        let time = |label: &String| {
-            let text = label.trim().to_lowercase();
-            if ["", "na", "nan"].contains(&text.as_str()) {
-                return Ok(f64::NAN);
-            }
-            let digits = text.trim_matches(|letter: char| !letter.is_ascii_digit());
-            let (number, unit) = match text.parse() {
-                Ok(number) => (number, String::new()),
-                Err(_) => (
-                    digits.parse().map_err(|_| vec![label.clone()])?,
-                    text.replacen(digits, "#", 1).replace(' ', ""),
-                ),
-            };
-            let (example, expected) = first.get_or_insert((label.clone(), unit.clone()));
-            if *expected == unit { Ok(number) } else { Err(vec![example.clone(), label.clone()]) }
-        };
-        labels.iter().map(time).collect()
+        crate::times::of_labels(&self.to_text())
     }
 
     /// Each entry as text. A missing one is empty.
@@ -134,22 +116,5 @@ impl From<&Groups> for Column {
             names: groups.names().to_vec(),
             codes: groups.codes().iter().copied().map(Some).collect(),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Column;
-
-    #[test]
-    fn labels_are_times_only_if_they_share_their_unit() {
-        let times =
-            |labels: &str| Column::Text(labels.split('|').map(String::from).collect()).to_times();
-        assert_eq!(times("E12.5|e9|E 10"), Ok(vec![12.5, 9.0, 10.0]));
-        assert_eq!(times("-1|2.5e1"), Ok(vec![-1.0, 25.0]));
-        assert!(times("0h|NA|3 h").is_ok_and(|times| times[1].is_nan() && times[2] == 3.0));
-        assert_eq!(times("12h|2d"), Err(vec!["12h".into(), "2d".into()]));
-        assert_eq!(times("day1|early"), Err(vec!["early".into()]));
-        assert_eq!(times("1,5h"), Err(vec!["1,5h".into()]));
     }
 }

@@ -29,6 +29,7 @@ pub mod simulation;
 mod source;
 mod tables;
 mod text;
+mod times;
 
 pub use anndata::{AnnData, AnnDataWriter, Moved, RawGenes, RowWriter, key_part, stack};
 pub use axis::Axis;
