@@ -13,10 +13,19 @@ pub enum Column {
     Text(Vec<String>),
     /// One of a few labels, or none.
     Categories {
-        /// The labels, in their order.
-        names: Vec<String>,
+        /// The labels in their order, as text or as numbers.
+        names: Box<Column>,
         /// Each entry's label.
         codes: Vec<Option<usize>>,
+        /// Whether that order has a meaning.
+        is_ordered: bool,
+    },
+    /// Whole numbers, flags or text, of which some may be missing.
+    Nullable {
+        /// With any value where one is missing.
+        values: Box<Column>,
+        /// Whether each is missing.
+        missing: Vec<bool>,
     },
 }
 
@@ -24,6 +33,19 @@ impl Column {
     /// With the distinct labels as its categories.
     pub fn of_labels(labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self::from(&Groups::new(&Vec::from_iter(labels)))
+    }
+
+    /// From the categories, and each entry's place among them.
+    pub fn of_codes(names: Vec<String>, codes: Vec<Option<usize>>) -> Self {
+        Self::Categories { names: Self::Text(names).into(), codes, is_ordered: false }
+    }
+
+    /// Whether it holds numbers, whole or not.
+    pub fn is_numeric(&self) -> bool {
+        match self {
+            Self::Nullable { values, .. } => values.is_numeric(),
+            _ => matches!(self, Self::Numbers(_) | Self::Integers(_)),
+        }
     }
 
     /// The number of entries.
@@ -34,6 +56,7 @@ impl Column {
             Self::Flags(values) => values.len(),
             Self::Text(values) => values.len(),
             Self::Categories { codes, .. } => codes.len(),
+            Self::Nullable { missing, .. } => missing.len(),
         }
     }
 
@@ -55,9 +78,18 @@ impl Column {
             }
             Self::Flags(values) => Self::Flags(pick(values, entries, false)),
             Self::Text(values) => Self::Text(pick(values, entries, String::new())),
-            Self::Categories { names, codes } => {
-                Self::Categories { names: names.clone(), codes: pick(codes, entries, None) }
-            }
+            Self::Categories { names, codes, is_ordered } => Self::Categories {
+                names: names.clone(),
+                codes: pick(codes, entries, None),
+                is_ordered: *is_ordered,
+            },
+            Self::Nullable { values, missing } => Self::Nullable {
+                values: match &**values {
+                    Self::Integers(values) => Self::Integers(pick(values, entries, 0)).into(),
+                    values => values.select(entries).into(),
+                },
+                missing: pick(missing, entries, true),
+            },
         }
     }
 
@@ -66,6 +98,7 @@ impl Column {
         match self {
             Self::Numbers(values) => values.clone(),
             Self::Flags(values) => values.iter().copied().map(f64::from).collect(),
+            Self::Nullable { values, missing } => masked(values.to_numbers(), missing, f64::NAN),
             _ => self.to_text().iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
         }
     }
@@ -80,7 +113,7 @@ impl Column {
     /// Labels such as `E12.5` or `day 3` count if they differ only in their number. Otherwise the
     /// error holds two that do not go together, or one without a number.
     pub fn to_times(&self) -> Result<Vec<f64>, Vec<String>> {
-        if !matches!(self, Self::Text(_) | Self::Categories { .. }) {
+        if self.is_numeric() || matches!(self, Self::Flags(_)) {
             return Ok(self.to_numbers());
         }
         crate::times::of_labels(&self.to_text())
@@ -96,12 +129,21 @@ impl Column {
             Self::Flags(values) => values.iter().map(bool::to_string).collect(),
             Self::Integers(values) => values.iter().map(i64::to_string).collect(),
             Self::Text(values) => values.clone(),
-            Self::Categories { names, codes } => codes
-                .iter()
-                .map(|code| code.map(|code| names[code].clone()).unwrap_or_default())
-                .collect(),
+            Self::Categories { names, codes, .. } => {
+                let names = names.to_text();
+                let name = |code: &Option<usize>| code.map(|code| names[code].clone());
+                codes.iter().map(|code| name(code).unwrap_or_default()).collect()
+            }
+            Self::Nullable { values, missing } => masked(values.to_text(), missing, String::new()),
         }
     }
+}
+
+fn masked<T: Clone>(mut values: Vec<T>, missing: &[bool], filling: T) -> Vec<T> {
+    for (value, _) in values.iter_mut().zip(missing).filter(|(_, is_missing)| **is_missing) {
+        value.clone_from(&filling);
+    }
+    values
 }
 
 impl From<&[f32]> for Column {
@@ -112,9 +154,7 @@ impl From<&[f32]> for Column {
 
 impl From<&Groups> for Column {
     fn from(groups: &Groups) -> Self {
-        Self::Categories {
-            names: groups.names().to_vec(),
-            codes: groups.codes().iter().copied().map(Some).collect(),
-        }
+        let codes = dynavelo_core::present(groups.codes().iter().copied());
+        Self::of_codes(groups.names().to_vec(), codes)
     }
 }

@@ -36,7 +36,7 @@ macro_rules! numbers {
     )*};
 }
 // A negative index becomes one that is out of bounds, where a cast would make it zero.
-numbers!(f32: |_| false, f64: |_| false, i64: |_| false, u32: |value| value < 0.0, usize: |value| value < 0.0);
+numbers!(f32: |_| false, f64: |_| false, u32: |value| value < 0.0, usize: |value| value < 0.0);
 
 impl Hdf5 {
     pub fn open(path: &Path) -> Result<Self, IoError> {
@@ -76,6 +76,21 @@ impl Hdf5 {
     pub fn attribute(&self, key: &str, name: &str) -> Vec<String> {
         let attribute = self.group(key).and_then(|group| group.attr(name).ok());
         attribute.and_then(|attribute| attribute.read_strings_lossy().ok()).unwrap_or_default()
+    }
+
+    /// A boolean attribute of a group or a dataset; false if there is none.
+    pub fn flag(&self, key: &str, name: &str) -> bool {
+        let attribute = match self.group(key) {
+            Some(group) => group.attr(name),
+            None => self.file.dataset(key).and_then(|dataset| dataset.attr(name)),
+        };
+        let bytes = attribute.and_then(|attribute| attribute.read_raw());
+        bytes.is_ok_and(|bytes| bytes.iter().any(|byte| *byte != 0))
+    }
+
+    /// Exact also beyond 2⁵³, as identifiers may be.
+    pub fn integers(&self, key: &str) -> Result<Vec<i64>, IoError> {
+        self.dataset(key)?.0.read_numeric_as().map_err(|e| self.damaged(key, e))
     }
 
     pub fn dataset(&self, key: &str) -> Result<(H5Dataset, Vec<usize>), IoError> {

@@ -53,7 +53,6 @@ impl Store for Lender {
 
 /// The reverse of `results::parts_of`.
 fn element_of(kind: &str, parts: &Bound<PyAny>) -> PyResult<Option<Element>> {
-    let column = |column| Some(Element::Column(column));
     Ok(match kind {
         "dense" => {
             let values: PyReadonlyArray2<f32> = parts.extract()?;
@@ -67,17 +66,28 @@ fn element_of(kind: &str, parts: &Bound<PyAny>) -> PyResult<Option<Element>> {
                 matrix.map_err(|error| PyValueError::new_err(error.to_string()))?,
             )))
         }
-        "numbers" => column(Column::Numbers(vector(parts)?)),
-        "integers" => column(Column::Integers(vector(parts)?)),
-        "flags" => column(Column::Flags(vector(parts)?)),
-        "text" => column(Column::Text(parts.extract()?)),
+        "other" => None,
+        _ => Some(Element::Column(column_of(kind, parts)?)),
+    })
+}
+
+fn column_of(kind: &str, parts: &Bound<PyAny>) -> PyResult<Column> {
+    type Inner<'py> = (String, Bound<'py, PyAny>);
+    let inner = |(kind, parts): Inner| column_of(&kind, &parts).map(Box::new);
+    Ok(match kind {
+        "numbers" => Column::Numbers(vector(parts)?),
+        "integers" => Column::Integers(vector(parts)?),
+        "flags" => Column::Flags(vector(parts)?),
         "categories" => {
-            let (names, codes): (Vec<String>, Bound<PyAny>) = parts.extract()?;
-            let codes =
-                vector::<i64>(&codes)?.into_iter().map(|code| code.try_into().ok()).collect();
-            column(Column::Categories { names, codes })
+            let (names, codes, is_ordered): (Inner, Bound<PyAny>, bool) = parts.extract()?;
+            let codes = vector::<i64>(&codes)?.into_iter().map(|code| code.try_into().ok());
+            Column::Categories { names: inner(names)?, codes: codes.collect(), is_ordered }
         }
-        _ => None,
+        "nullable" => {
+            let (values, missing): (Inner, Bound<PyAny>) = parts.extract()?;
+            Column::Nullable { values: inner(values)?, missing: vector(&missing)? }
+        }
+        _ => Column::Text(parts.extract()?),
     })
 }
 

@@ -29,7 +29,7 @@ impl Table {
     fn columns(&self, py: Python) -> PyResult<Vec<(&str, Parts)>> {
         let parts = |column: &FrameColumn| match column {
             FrameColumn::Labels { names, codes } => {
-                tagged(py, "categories", (names, codes.to_pyarray(py)))
+                tagged(py, "categories", (tagged(py, "text", names)?, codes.to_pyarray(py), false))
             }
             FrameColumn::Numbers(values) => {
                 let wide: Vec<f64> = values.iter().copied().map(f64::from).collect();
@@ -100,18 +100,29 @@ fn parts_of(py: Python, element: Element) -> PyResult<Parts> {
                 (columns, starts.to_pyarray(py), indices.to_pyarray(py), values.to_pyarray(py)),
             )
         }
-        Element::Column(Column::Numbers(values)) => tagged(py, "numbers", values.into_pyarray(py)),
-        Element::Column(Column::Integers(values)) => {
-            tagged(py, "integers", values.into_pyarray(py))
-        }
-        Element::Column(Column::Flags(values)) => tagged(py, "flags", values.into_pyarray(py)),
-        Element::Column(Column::Text(values)) => tagged(py, "text", values),
-        Element::Column(Column::Categories { names, codes }) => {
+        Element::Column(column) => column_parts(py, column),
+        Element::Settings(settings) => tagged(py, "json", settings.to_string()),
+    }
+}
+
+fn column_parts(py: Python, column: Column) -> PyResult<Parts> {
+    match column {
+        Column::Numbers(values) => tagged(py, "numbers", values.into_pyarray(py)),
+        Column::Integers(values) => tagged(py, "integers", values.into_pyarray(py)),
+        Column::Flags(values) => tagged(py, "flags", values.into_pyarray(py)),
+        Column::Text(values) => tagged(py, "text", values),
+        Column::Categories { names, codes, is_ordered } => {
             let codes: Vec<i64> =
                 codes.into_iter().map(|code| code.map_or(-1, |code| code as i64)).collect();
-            tagged(py, "categories", (names, codes.into_pyarray(py)))
+            tagged(
+                py,
+                "categories",
+                (column_parts(py, *names)?, codes.into_pyarray(py), is_ordered),
+            )
         }
-        Element::Settings(settings) => tagged(py, "json", settings.to_string()),
+        Column::Nullable { values, missing } => {
+            tagged(py, "nullable", (column_parts(py, *values)?, missing.into_pyarray(py)))
+        }
     }
 }
 

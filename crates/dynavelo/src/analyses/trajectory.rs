@@ -92,7 +92,7 @@ fn write_fates(
             codes[*cell] = Some(state);
         }
     }
-    let states = Column::Categories { names: fates.names().map(String::from).collect(), codes };
+    let states = Column::of_codes(fates.names().map(String::from).collect(), codes);
     let mut file = AnnDataWriter::over_cells(outlet.stage(FATES), fitted)?;
     file.column(Axis::Cells, "terminal_state", &states)?;
     file.dense("obsm/fate_probabilities", probabilities.view())?;

@@ -41,8 +41,8 @@ pub(super) fn read(folder: &Path, name: String, genes: &[String]) -> Result<Samp
 
 /// The names, in the file's own order where it has one, and each cell's place among them.
 fn categories(column: Column) -> (Vec<String>, Vec<Option<usize>>) {
-    if let Column::Categories { names, codes } = column {
-        return (names, codes);
+    if let Column::Categories { names, codes, .. } = column {
+        return (names.to_text(), codes);
     }
     let groups = Groups::new(&column.to_text());
     (groups.names().into(), dynavelo_core::present(groups.codes().iter().copied()))

@@ -25,7 +25,7 @@ pub fn column(file: &Hdf5, frame: &str, name: &str, entries: usize) -> Result<Co
 /// A data frame whose columns are all numeric.
 pub fn numbers(file: &Hdf5, frame: &str, rows: usize) -> Result<Array2<f32>, IoError> {
     let numeric = |name: &String| match column(file, frame, name, rows)? {
-        column @ (Column::Numbers(_) | Column::Integers(_)) => Ok(column.to_numbers()),
+        column if column.is_numeric() => Ok(column.to_numbers()),
         _ => Err(file.damaged(frame, "it is not a matrix")),
     };
     let columns =
@@ -38,23 +38,28 @@ fn decode(file: &Hdf5, frame: &str, name: &str) -> Result<Column, IoError> {
     let old_labels = format!("{frame}/__categories/{name}");
     let codes = format!("{key}/codes");
     if file.has(&codes)? {
-        categories(file, &codes, &format!("{key}/categories"))
+        categories(file, &codes, &format!("{key}/categories"), file.flag(&key, "ordered"))
     } else if file.has(&old_labels)? {
-        categories(file, &key, &old_labels)
+        categories(file, &key, &old_labels, file.flag(&old_labels, "ordered"))
     } else {
         array(file, &key)
     }
 }
 
-fn categories(file: &Hdf5, codes_key: &str, names_key: &str) -> Result<Column, IoError> {
-    let names = array(file, names_key)?.to_text();
+fn categories(
+    file: &Hdf5,
+    codes_key: &str,
+    names_key: &str,
+    is_ordered: bool,
+) -> Result<Column, IoError> {
+    let names = array(file, names_key)?;
     let codes: Vec<_> = file
         .numbers::<f64>(codes_key)?
         .into_iter()
         .map(|code| (code >= 0.0).then_some(code as usize))
         .collect();
-    match codes.iter().flatten().all(|code| *code < names.len()) {
-        true => Ok(Column::Categories { names, codes }),
+    match codes.iter().flatten().all(|code| *code < names.entries()) {
+        true => Ok(Column::Categories { names: names.into(), codes, is_ordered }),
         false => Err(file.damaged(codes_key, "a code has no category")),
     }
 }
@@ -64,14 +69,16 @@ fn array(file: &Hdf5, key: &str) -> Result<Column, IoError> {
     if file.group(key).is_none() {
         return plain(file, key);
     }
-    let column = plain(file, &format!("{key}/values"))?;
-    let mask = file.numbers::<f32>(&format!("{key}/mask"))?;
-    Ok(column.select(
-        &(0..column.entries())
-            .zip(mask)
-            .map(|(entry, masked)| (masked == 0.0).then_some(entry))
-            .collect::<Vec<_>>(),
-    ))
+    let values = plain(file, &format!("{key}/values"))?;
+    let missing = plain(file, &format!("{key}/mask"))?.to_flags();
+    if missing.len() != values.entries() {
+        return Err(file.damaged(key, "its mask has another length than its values"));
+    }
+    Ok(match values {
+        // pandas 3 stores all text in this way.
+        Column::Text(_) if !missing.contains(&true) => values,
+        _ => Column::Nullable { values: values.into(), missing },
+    })
 }
 
 pub fn plain(file: &Hdf5, key: &str) -> Result<Column, IoError> {
@@ -82,7 +89,7 @@ pub fn plain(file: &Hdf5, key: &str) -> Result<Column, IoError> {
         DatatypeMessage::Enum { .. } => {
             Column::Flags(file.numbers::<f32>(key)?.iter().map(|flag| *flag != 0.0).collect())
         }
-        DatatypeMessage::FixedPoint { .. } => Column::Integers(file.numbers(key)?),
+        DatatypeMessage::FixedPoint { .. } => Column::Integers(file.integers(key)?),
         _ => Column::Numbers(file.numbers(key)?),
     })
 }

@@ -52,10 +52,20 @@ pub fn column(parent: &H5Group, name: &str, column: &Column) -> Result<()> {
         }
         Column::Integers(values) => vector(parent, name, values),
         Column::Text(values) => strings(parent, name, values),
-        Column::Categories { names, codes } => {
+        Column::Nullable { values, missing } => {
+            let encoding = match **values {
+                Column::Integers(_) => "nullable-integer",
+                Column::Flags(_) => "nullable-boolean",
+                _ => "nullable-string-array",
+            };
+            let group = group(parent, name, encoding)?;
+            self::column(&group, "values", values)?;
+            self::column(&group, "mask", &Column::Flags(missing.clone()))
+        }
+        Column::Categories { names, codes, is_ordered } => {
             let group = group(parent, name, "categorical")?;
-            group.set_attr_numeric("ordered", &HBool::from(false))?;
-            strings(&group, "categories", names)?;
+            group.set_attr_numeric("ordered", &HBool::from(*is_ordered))?;
+            self::column(&group, "categories", names)?;
             vector(
                 &group,
                 "codes",

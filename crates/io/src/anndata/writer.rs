@@ -255,17 +255,24 @@ impl AnnDataWriter {
             let problem = format!("column {name} needs {expected} entries");
             return Err(IoError::writing(&self.path)(problem));
         }
-        // anndata cannot read today's categories in such a frame.
-        let as_text = (matches!(column, Column::Categories { .. })
-            && self.old_frames.contains(&axis.key()))
-        .then(|| Column::Text(column.to_text()));
-        let column = as_text.as_ref().unwrap_or(column);
+        // anndata cannot read today's categories or masks in such a frame.
+        let plain = match column {
+            _ if !self.old_frames.contains(&axis.key()) => None,
+            Column::Nullable { .. } if column.is_numeric() => {
+                Some(Column::Numbers(column.to_numbers()))
+            }
+            Column::Categories { .. } | Column::Nullable { .. } => {
+                Some(Column::Text(column.to_text()))
+            }
+            _ => None,
+        };
+        let column = plain.as_ref().unwrap_or(column);
         self.add(&format!("{}/{name}", axis.key()), Whole::Column(column))?;
         self.columns.entry(axis.key().into()).or_default().push(name.into());
         Ok(())
     }
 
-    /// Copies the annotation columns and the dense embeddings of these cells or features of `input`.
+    /// Copies the annotation columns, their colours and the dense embeddings of these cells or features of `input`.
     pub fn carry_annotations(
         &mut self,
         input: &AnnData,
@@ -274,6 +281,11 @@ impl AnnDataWriter {
     ) -> Result<(), IoError> {
         for name in input.columns(axis) {
             self.column(axis, &name, &input.column(axis, &name)?.select(entries))?;
+            let key = format!("{name}_colors");
+            let colours = input.texts(&key);
+            if !colours.is_empty() && !self.has(&format!("uns/{key}")) {
+                self.settings(&key, &colours.into())?;
+            }
         }
         let slot = format!("{}m", axis.key());
         for name in input.keys(&slot)? {

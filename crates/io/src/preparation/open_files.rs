@@ -115,9 +115,9 @@ impl<'a> OpenFiles<'a> {
         let mut annotations = self.sources().shared_columns(rows)?;
         if let Some(path) = &self.files.annotations {
             let table = Table::read(path)?.annotations(self.rna.names(Axis::Cells), rows)?;
-            let described = |(name, column): &(String, Column)| match column {
-                Column::Numbers(_) | Column::Integers(_) => format!("{name} (numbers)"),
-                _ => format!("{name} (labels)"),
+            let described = |(name, column): &(String, Column)| match column.is_numeric() {
+                true => format!("{name} (numbers)"),
+                false => format!("{name} (labels)"),
             };
             let added = Vec::from_iter(table.columns.iter().map(described)).join(", ");
             let key = match table.key.as_str() {

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::Path;
 
 use csv::StringRecord;
@@ -71,7 +72,7 @@ impl Table {
         self.rows.iter().map(|row| row[column].into()).collect()
     }
 
-    /// A column as numbers if all its entries are, and otherwise as labels.
+    /// A column as numbers or flags if all its entries are, and otherwise as labels.
     pub fn column(&self, column: usize) -> Column {
         self.column_in(column, &(0..self.rows.len()).map(Some).collect::<Vec<_>>())
     }
@@ -80,26 +81,45 @@ impl Table {
     pub(super) fn column_in(&self, column: usize, rows: &[Option<usize>]) -> Column {
         let fields: Vec<&str> =
             rows.iter().map(|row| row.map_or("", |row| &self.rows[row][column])).collect();
-        // Labels such as 007 are not numbers.
-        let padded = |field: &str| {
-            field.len() > 1
-                && field.starts_with('0')
-                && field.bytes().all(|byte| byte.is_ascii_digit())
-        };
-        let numbers =
-            fields.iter().map(|field| self.records.number(field).filter(|_| !padded(field)));
-        let whole = fields.iter().map(|field| field.parse().ok().filter(|_| !padded(field)));
-        if let Some(whole) = whole.collect() {
-            return Column::Integers(whole);
-        } else if let Some(numbers) = numbers.collect() {
-            return Column::Numbers(numbers);
-        }
         let is_missing = |field: &str| self.records.number(field).is_some_and(f64::is_nan);
-        let labels =
-            Groups::new(&fields.iter().filter(|field| !is_missing(field)).collect::<Vec<_>>());
-        let codes = fields
-            .iter()
-            .map(|field| labels.names().binary_search_by(|name| name.as_str().cmp(field)).ok());
-        Column::Categories { codes: codes.collect(), names: labels.names().to_vec() }
+        let missing: Vec<bool> = fields.iter().map(|field| is_missing(field)).collect();
+        let given: Vec<&str> = fields.iter().copied().filter(|field| !is_missing(field)).collect();
+        let labels = Groups::new(&given);
+        let nullable = |values: Column| match missing.contains(&true) {
+            true => Column::Nullable { values: values.into(), missing: missing.clone() },
+            false => values,
+        };
+
+        if self.are_numbers(labels.names()) {
+            if !given.is_empty() && given.iter().all(|field| field.parse::<i64>().is_ok()) {
+                let whole = fields.iter().map(|field| field.parse().unwrap_or(0));
+                return nullable(Column::Integers(whole.collect()));
+            }
+            let number = |field: &&str| self.records.number(field).unwrap_or(f64::NAN);
+            return Column::Numbers(fields.iter().map(number).collect());
+        }
+        let is_true = |field: &str| field.eq_ignore_ascii_case("true");
+        if given.iter().all(|field| is_true(field) || field.eq_ignore_ascii_case("false")) {
+            return nullable(Column::Flags(fields.iter().map(|field| is_true(field)).collect()));
+        }
+        let code = |field: &&str| labels.names().binary_search_by(|name| name.as_str().cmp(field));
+        Column::of_codes(
+            labels.names().to_vec(),
+            fields.iter().map(|field| code(field).ok()).collect(),
+        )
+    }
+
+    /// Not if one is padded, as `007` is, or if two are one number, as `1.1` and `1.10` are.
+    fn are_numbers(&self, distinct: &[String]) -> bool {
+        let mut seen = HashSet::new();
+        distinct.iter().all(|field| {
+            let is_padded = field.len() > 1
+                && field.starts_with('0')
+                && field.bytes().all(|byte| byte.is_ascii_digit());
+            // Long identifiers are distinct as whole numbers, though not as floats.
+            let whole = field.parse::<i64>().ok().filter(|whole| whole.unsigned_abs() > 1 << 53);
+            let is_new = |number: f64| seen.insert((number.to_bits(), whole));
+            !is_padded && self.records.number(field).is_some_and(is_new)
+        })
     }
 }

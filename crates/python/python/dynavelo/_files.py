@@ -28,8 +28,13 @@ def value_of(kind: str, parts: Any) -> Any:
             columns, starts, indices, values = parts
             return sparse.csr_matrix((values, indices, starts), shape=(len(starts) - 1, columns))
         case "categories":
-            names, codes = parts
-            return pd.Categorical.from_codes(codes, names)
+            names, codes, is_ordered = parts
+            return pd.Categorical.from_codes(codes, pd.Index(value_of(*names)), ordered=is_ordered)
+        case "nullable":
+            values, missing = parts
+            column = pd.array(value_of(*values))
+            column[missing] = pd.NA
+            return column
         case "text":
             return np.array(parts, dtype=object)
         case "json":

@@ -55,14 +55,20 @@ class Lent:
 
 def column_parts(column: pd.Series) -> tuple[str, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return "categories", ([str(name) for name in column.cat.categories], column.cat.codes.to_numpy(np.int64))
-    if column.dtype.kind == "b" and not column.hasnans:
-        return "flags", column.to_numpy(bool)
-    if column.dtype.kind in "iu" and not column.hasnans:
-        return "integers", column.to_numpy(np.int64)
-    if column.dtype.kind in "biuf":
+        names = column_parts(column.cat.categories.to_series())
+        return "categories", (names, column.cat.codes.to_numpy(np.int64), bool(column.cat.ordered))
+    if column.dtype.kind == "f":
         return "numbers", column.to_numpy(np.float64, na_value=np.nan)
-    return "text", ["" if is_missing else str(text) for text, is_missing in zip(column, column.isna(), strict=True)]
+    missing = column.isna().to_numpy()
+    values: tuple[str, Any]
+    if column.dtype.kind == "b":
+        values = "flags", column.to_numpy(bool, na_value=False)
+    elif column.dtype.kind in "iu":
+        values = "integers", column.to_numpy(np.int64, na_value=0)
+    else:
+        values = "text", ["" if is_missing else str(text) for text, is_missing in zip(column, missing, strict=True)]
+    has_mask = isinstance(column.array, pd.arrays.BooleanArray | pd.arrays.IntegerArray)
+    return ("nullable", (values, missing)) if has_mask or missing.any() else values
 
 
 def matrix_parts(matrix: Any) -> tuple[str, Any]:
