@@ -1,3 +1,4 @@
+use dynavelo_core::{Groups, Word};
 use serde::{Deserialize, Serialize};
 
 use crate::AnchorError;
@@ -14,42 +15,48 @@ pub struct Transition {
 impl Transition {
     /// Reads `A > B`, chains such as `A > B > {C, D}`, and lists of those with commas or semicolons.
     pub fn parse_all(text: &str) -> Result<Vec<Self>, AnchorError> {
+        Self::parse_among(text, &Groups::new::<&str>(&[]))
+    }
+
+    /// As [`parse_all`](Self::parse_all), where the names of these `types` may hold any of those marks.
+    pub fn parse_among(text: &str, types: &Groups) -> Result<Vec<Self>, AnchorError> {
+        let refuse = || AnchorError::TransitionSyntax(text.trim().into());
         let mut all = Vec::new();
-        let mut is_in_braces = false;
-        let ends_chain = |letter: char| {
-            is_in_braces = letter == '{' || (is_in_braces && letter != '}');
-            !is_in_braces && [',', ';'].contains(&letter)
-        };
-        for chain in text.split(ends_chain).filter(|chain| !chain.trim().is_empty()) {
-            let chain = chain.replace("->", ">").replace('→', ">");
-            let names = |stage: &str| {
-                stage
-                    .trim()
-                    .trim_matches(['{', '}'])
-                    .split(',')
-                    .map(|name| name.trim().to_string())
-                    .collect()
-            };
-            let stages: Vec<Vec<String>> = chain.split('>').map(names).collect();
-            for [sources, targets] in stages.array_windows() {
-                let from_one = |from: &String| {
-                    targets
-                        .iter()
-                        .map(|to| Self { from: from.clone(), to: to.clone() })
-                        .collect::<Vec<_>>()
-                };
-                all.extend(sources.iter().flat_map(from_one));
+        for stages in chains(&types.words(text)) {
+            if stages.len() < 2 || stages.iter().any(Vec::is_empty) {
+                return Err(refuse());
             }
-            if stages.len() < 2
-                || all
-                    .iter()
-                    .any(|Self { from, to }| from.is_empty() || to.is_empty() || from == to)
-            {
-                return Err(AnchorError::TransitionSyntax(chain.trim().into()));
+            for [sources, targets] in stages.array_windows() {
+                for from in sources {
+                    let pair = |to: &&str| Self { from: from.to_string(), to: to.to_string() };
+                    all.extend(targets.iter().map(pair));
+                }
             }
         }
-        Ok(all)
+        if all.iter().any(|pair| pair.from == pair.to) { Err(refuse()) } else { Ok(all) }
     }
+}
+
+/// The types at each stage of each chain.
+fn chains<'a>(words: &[Word<'a>]) -> Vec<Vec<Vec<&'a str>>> {
+    let mut chains = Vec::new();
+    let mut stages = Vec::new();
+    let mut types = Vec::new();
+    let mut is_in_braces = false;
+    for word in words.iter().chain(&[Word::Close, Word::Comma]) {
+        match word {
+            Word::Name(name) => types.push(*name),
+            Word::Open => is_in_braces = true,
+            Word::Close => is_in_braces = false,
+            Word::Arrow => stages.push(std::mem::take(&mut types)),
+            Word::Comma if is_in_braces || (stages.is_empty() && types.is_empty()) => {}
+            Word::Comma => {
+                stages.push(std::mem::take(&mut types));
+                chains.push(std::mem::take(&mut stages));
+            }
+        }
+    }
+    chains
 }
 
 #[cfg(test)]

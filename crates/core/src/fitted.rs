@@ -185,11 +185,14 @@ impl<M: Dynamics + ?Sized> Fitted<M> {
     /// The cell of this name, or the one at this quantile of the times of the type of this name.
     pub fn find_cell(&self, name: &str, quantile: f32) -> Result<usize, DynamicsError> {
         let names = || (0..self.data.cells()).map(|cell| self.data.cell_name(cell));
-        if let Some(cell) = names().position(|cell| cell == name) {
-            return Ok(cell);
-        }
+        // Cells and clusters may both be numbers, and a cell is the rarer wish.
         if let Ok(group) = self.groups.find(name) {
             return self.cell_at(&[group], quantile);
+        }
+        for name in [name, name.trim_prefix("cell:")] {
+            if let Some(cell) = names().position(|cell| cell == name) {
+                return Ok(cell);
+            }
         }
         let unknown = DataError::UnknownCell {
             name: name.into(),

@@ -40,6 +40,7 @@ pub mod simd;
 mod sparse;
 pub mod stats;
 pub mod tables;
+mod type_lists;
 
 pub use advice::Advice;
 pub use annotations::Annotations;
@@ -59,3 +60,4 @@ pub use ndarray;
 pub use paths::CellPath;
 pub use selection::{NamedEdge, Selection};
 pub use sparse::{Csr, absent, present};
+pub use type_lists::Word;

@@ -1,4 +1,3 @@
-use crate::stats::distinct;
 use crate::{DataError, Groups};
 
 /// Cell types in the order in which cells pass through them.
@@ -30,19 +29,5 @@ impl CellPath {
     /// Each of several.
     pub fn parse_all(groups: &Groups, texts: &[String]) -> Result<Vec<Self>, DataError> {
         texts.iter().map(|text| Self::parse(groups, text)).collect()
-    }
-}
-
-impl Groups {
-    /// The groups in a list, with `>` or commas between their names.
-    pub fn find_all(&self, text: &str) -> Result<Vec<usize>, DataError> {
-        if let Ok(group) = self.find(text) {
-            return Ok(vec![group]);
-        }
-        let find = |name: &str| self.find(name.trim());
-        // A name may itself have one of the separators, so the strictest reading comes first.
-        let split_at = |separator| text.split(separator).map(find).collect::<Result<Vec<_>, _>>();
-        let loosely = || text.replace("->", ">").split(['>', ',', '→']).map(find).collect();
-        Ok(distinct(split_at(" > ").or_else(|_| split_at(",")).or_else(|_| loosely())?))
     }
 }

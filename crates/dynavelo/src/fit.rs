@@ -15,7 +15,7 @@ use self::cells::GuidedCells;
 use self::checkpoints::{CHECKPOINT, checkpoint_path};
 use crate::results::{Results, note_written};
 use crate::settings::{FitMethod, FitSettings};
-use crate::{Error, Guidance, Inputs, SettingsError};
+use crate::{Error, Inputs, SettingsError};
 
 /// Trains a model, predicts its cells and writes a result.
 ///
@@ -32,11 +32,10 @@ pub fn fit<B: Backend>(
     if settings.method == FitMethod::Dynamo && inputs.motifs.is_some() {
         return Err(SettingsError::NotForDynamo { given: "motifs" }.into());
     }
-    let guidance = Guidance::of(settings)?;
     let mut results = Results::open(output)?;
     let checkpoint = checkpoint_path(inputs, settings, output)?;
 
-    let cells = GuidedCells::load(inputs, settings, guidance, &results.outlet.scratch(), monitor)?;
+    let cells = GuidedCells::load(inputs, settings, &results.outlet.scratch(), monitor)?;
     results.protect_inputs(&cells.loaded, cells.completion.is_some())?;
     results.check_room(&cells.loaded, &settings.prediction())?;
     match settings.method {

@@ -1,9 +1,9 @@
 //! From the names in a fit's settings to a checked guide.
 
 use dynavelo_anchors::{AnchorError, Anchors, Cue, Hints, Transition};
-use dynavelo_core::Guide;
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::Examples;
+use dynavelo_core::{Guide, Labels};
 use dynavelo_io::{AnnData, Axis, IoError};
 use serde::{Deserialize, Serialize};
 
@@ -48,9 +48,13 @@ impl ReadGuide {
 }
 
 impl Guidance {
-    pub(crate) fn of(settings: &FitSettings) -> Result<Self, AnchorError> {
+    pub(crate) fn of(settings: &FitSettings, labels: Option<&Labels>) -> Result<Self, AnchorError> {
         let FitSettings { guide, batch, representation, root, .. } = settings.clone();
-        let transitions = Transition::parse_all(&settings.transitions.join(";"))?;
+        let chains = settings.transitions.join(";");
+        let transitions = match labels {
+            Some(labels) => Transition::parse_among(&chains, labels.of_all_rows())?,
+            None => Transition::parse_all(&chains)?,
+        };
         Ok(Self { guide, batch, representation, root, transitions, check: !settings.no_check })
     }
 

@@ -102,10 +102,7 @@ impl Opened {
         monitor: &dyn Monitor,
     ) -> Result<Loaded, IoError> {
         let column = label.unwrap_or(USUAL_LABEL);
-        let labels = match self.rna.labels(column) {
-            Err(IoError::Missing { .. }) if label.is_none() => None,
-            labels => Some(labels?),
-        };
+        let labels = self.labels(label)?;
         let mut scores = self.motifs.as_ref().map(|file| file.matrix(None)).transpose()?;
         let missing = scores.as_mut().map_or(0, NamedMatrix::zero_missing);
         let mut data = Multiome::new(expression, scores).map_err(|error| self.blame(error))?;
@@ -126,6 +123,14 @@ impl Opened {
         }
         let files = [self.rna].into_iter().chain(self.motifs).collect();
         Ok(Loaded { files, data, label: labels.as_ref().map(|_| column.into()), labels })
+    }
+
+    /// The cell types in the column `label`, or else in any column `celltype`.
+    pub fn labels(&self, label: Option<&str>) -> Result<Option<Labels>, IoError> {
+        match self.rna.labels(label.unwrap_or(USUAL_LABEL)) {
+            Err(IoError::Missing { .. }) if label.is_none() => Ok(None),
+            labels => labels.map(Some),
+        }
     }
 
     /// Adds the file at fault.

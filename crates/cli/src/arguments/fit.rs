@@ -52,10 +52,10 @@ pub struct Fit {
     #[arg(long, value_name = "NAME", default_value = "velocity")]
     guide: String,
     /// The cell type that cells start from; a guide that contradicts it stops the run
-    #[arg(long, value_name = "TYPE")]
+    #[arg(long, value_name = "TYPE", allow_hyphen_values = true)]
     root: Option<String>,
     /// Known changes of cell type, such as "A > B > {C, D}"; a guide that contradicts one stops the run
-    #[arg(long, value_name = "CHAINS")]
+    #[arg(long, value_name = "CHAINS", allow_hyphen_values = true)]
     transitions: Vec<String>,
     /// Train even if the guide is noise, or contradicts the root or a transition
     #[arg(long)]

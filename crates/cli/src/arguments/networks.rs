@@ -27,7 +27,7 @@ pub struct Grn {
     #[arg(long, value_name = "N")]
     windows: Option<usize>,
     /// Use only the cells of these types, such as "A > B > C"
-    #[arg(long, value_name = "TYPES")]
+    #[arg(long, value_name = "TYPES", allow_hyphen_values = true)]
     path: Option<String>,
     /// A table of regulators and targets. The circuit weighs these edges; other methods keep only them
     #[arg(long, value_name = "FILE")]
@@ -69,7 +69,7 @@ pub struct Edges {
     #[arg(long, value_name = "EDGES")]
     edges: String,
     /// Cell types such as "A > B > C" or "NAME=A > B"; may be repeated [default: one to each terminal state]
-    #[arg(long, value_name = "TYPES")]
+    #[arg(long, value_name = "TYPES", allow_hyphen_values = true)]
     path: Vec<String>,
     #[command(flatten)]
     output: OutputArguments,

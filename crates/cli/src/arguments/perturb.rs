@@ -38,10 +38,10 @@ pub struct Perturb {
     #[arg(long, value_enum)]
     only: Option<KindName>,
     /// Edit only the cells of this type
-    #[arg(long, value_name = "TYPE")]
+    #[arg(long, value_name = "TYPE", allow_hyphen_values = true)]
     group: Option<String>,
     /// Start the edit at this cell type, as an inducible allele does; it holds in later types too
-    #[arg(long, value_name = "TYPE", conflicts_with = "group")]
+    #[arg(long, value_name = "TYPE", allow_hyphen_values = true, conflicts_with = "group")]
     from: Option<String>,
     /// A table of regulators and targets, which the circuit weighs
     #[arg(long, value_name = "FILE")]
@@ -68,7 +68,7 @@ pub struct Perturb {
     #[arg(long)]
     no_arrows: bool,
     /// The terminal cell types, which are the lineages, as for `trajectory`
-    #[arg(long, value_name = "TYPES")]
+    #[arg(long, value_name = "TYPES", allow_hyphen_values = true)]
     terminal: Option<String>,
     /// Do one slice of the screen, such as 2/8, for `dynavelo merge`
     #[arg(long, value_name = "NUMBER/COUNT", conflicts_with = "per_cell")]

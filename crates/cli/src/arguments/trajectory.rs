@@ -17,7 +17,7 @@ pub struct Trajectory {
     #[command(flatten)]
     output: OutputArguments,
     /// A cell to generate a trajectory through, or a cell type for a late one; may be repeated [default: each path's last type]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     through: Vec<String>,
     /// Follow each cell onward for this much latent time, or back if negative [default: from time 0 to 1]
     #[arg(long, value_name = "TIME")]
@@ -43,10 +43,10 @@ pub struct Trajectory {
     #[command(flatten)]
     level: LevelArguments,
     /// Cell types such as "A > B > C" or "NAME=A > B"; may be repeated [default: one to each terminal state]
-    #[arg(long, value_name = "TYPES")]
+    #[arg(long, value_name = "TYPES", allow_hyphen_values = true)]
     path: Vec<String>,
     /// The terminal cell types, such as A,B; later analyses use them too [default: the tips of the lineages]
-    #[arg(long, value_name = "TYPES")]
+    #[arg(long, value_name = "TYPES", allow_hyphen_values = true)]
     terminal: Option<String>,
     /// Compare the trends with those of this other result
     #[arg(long, value_name = "DIR")]
@@ -61,10 +61,10 @@ pub struct ActionPath {
     #[arg(value_name = "DIR")]
     result: PathBuf,
     /// A cell, or a cell type for a typical one
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     from: String,
     /// Likewise
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     to: String,
     #[command(flatten)]
     output: TableArguments,

@@ -27,7 +27,6 @@ impl GuidedCells {
     pub fn load(
         inputs: &Inputs,
         settings: &FitSettings,
-        guidance: Guidance,
         scratch: &Path,
         monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
@@ -35,6 +34,7 @@ impl GuidedCells {
         let opened = inputs.open(settings.method == FitMethod::Dynavelo, scratch)?;
         let mut layer = settings.layer.clone();
         let label = settings.label.as_deref();
+        let guidance = Guidance::of(settings, opened.labels(label)?.as_ref())?;
         let lacks_guide = guidance.is_default() && !opened.rna.has("layers/velocity");
         let can_complete = has_splicing(&opened.rna) || guidance.root.is_some();
         let completion = (lacks_guide && can_complete)

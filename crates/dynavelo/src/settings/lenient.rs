@@ -31,7 +31,8 @@ impl FromWritten for String {
         match written {
             Written::Text(text) => Ok(text),
             Written::Number(number) => Ok(number.to_string()),
-            list => Ok(Vec::<String>::from_written::<E>(list)?.join(",")),
+            // Without the space, the clusters 1 and 0 would become scanpy's subcluster 1,0.
+            list => Ok(Vec::<String>::from_written::<E>(list)?.join(", ")),
         }
     }
 }
