@@ -26,7 +26,7 @@ pub enum PrepError {
     #[error(transparent)]
     NotCounts(DataError),
     #[error(
-        "quality control would keep only {kept} of {cells} cells ({reasons}; the median cell has {median_counts} counts in {median_genes} genes). Set thresholds that suit these data, or use the matrix of called cells in place of the raw one"
+        "quality control would keep only {kept} of {cells} cells ({reasons}; the median cell has {median_counts} counts in {median_genes} genes). Set thresholds that suit these data"
     )]
     MostCellsFail {
         kept: usize,

@@ -148,7 +148,11 @@ impl Sample {
                 "{prefix}All cells have the same total, so there is no quality control."
             ));
         } else if let Some(thresholds) = settings.quality {
-            let quality = thresholds.apply(&self.expression, &self.genes.names);
+            let quality = thresholds.apply_with(
+                &settings.chosen_quality,
+                &self.expression,
+                &self.genes.names,
+            );
             let quality = quality.map_err(PrepError::about(&self.origin))?;
             let kept = quality.kept.len();
             monitor.note(format!(

@@ -8,6 +8,9 @@ use crate::{PrepError, Thresholds, VelocityModel};
 pub struct PrepSettings {
     /// Quality control of counts. Without it, only cells that another input lacks are dropped.
     pub quality: Option<Thresholds>,
+    /// Those of its thresholds that the user chose, which any number of cells may fail.
+    #[serde(skip)]
+    pub chosen_quality: Thresholds,
     /// The total to scale each cell to. Default: the median.
     pub target_sum: Option<f32>,
     /// The number of highly variable genes. Default 2,000.
@@ -34,6 +37,7 @@ impl Default for PrepSettings {
     fn default() -> Self {
         Self {
             quality: Some(Thresholds::default()),
+            chosen_quality: Thresholds::NONE,
             target_sum: None,
             variable_genes: 2000,
             keep_genes: Vec::new(),

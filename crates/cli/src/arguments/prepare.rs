@@ -37,18 +37,18 @@ pub struct Prepare {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
-    /// The fewest genes in a cell
-    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().min_genes, help_heading = "Cells")]
-    min_genes: usize,
-    /// The fewest counts in a cell
-    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().min_counts, help_heading = "Cells")]
-    min_counts: f32,
-    /// The most counts in a cell
-    #[arg(long, value_name = "N", default_value_t = PrepareSettings::default().max_counts, help_heading = "Cells")]
-    max_counts: f32,
-    /// A cell's mitochondrial counts must be below this
-    #[arg(long, value_name = "PERCENT", default_value_t = PrepareSettings::default().max_mito, help_heading = "Cells")]
-    max_mito: f32,
+    /// The fewest genes in a cell [default: 200]
+    #[arg(long, value_name = "N", help_heading = "Cells")]
+    min_genes: Option<usize>,
+    /// The fewest counts in a cell [default: 1000]
+    #[arg(long, value_name = "N", help_heading = "Cells")]
+    min_counts: Option<f32>,
+    /// The most counts in a cell [default: 10000]
+    #[arg(long, value_name = "N", help_heading = "Cells")]
+    max_counts: Option<f32>,
+    /// A cell's mitochondrial counts must be below this [default: 25]
+    #[arg(long, value_name = "PERCENT", help_heading = "Cells")]
+    max_mito: Option<f32>,
     /// Apply none of these thresholds
     #[arg(long, help_heading = "Cells")]
     no_qc: bool,

@@ -15,14 +15,14 @@ pub struct PrepareSettings {
     pub layer: Option<String>,
     /// Fixes the UMAP and chromVAR's backgrounds.
     pub seed: u64,
-    /// The fewest genes in a cell.
-    pub min_genes: usize,
-    /// The fewest counts in a cell.
-    pub min_counts: f32,
-    /// The most counts in a cell.
-    pub max_counts: f32,
-    /// A cell's percentage of mitochondrial counts must be below this.
-    pub max_mito: f32,
+    /// The fewest genes in a cell. Default 200.
+    pub min_genes: Option<usize>,
+    /// The fewest counts in a cell. Default 1,000.
+    pub min_counts: Option<f32>,
+    /// The most counts in a cell. Default 10,000.
+    pub max_counts: Option<f32>,
+    /// A cell's percentage of mitochondrial counts must be below this. Default 25.
+    pub max_mito: Option<f32>,
     /// Applies none of these thresholds.
     pub no_qc: bool,
     /// The total to scale each cell to. Default: the median.
@@ -63,14 +63,13 @@ pub struct PrepareSettings {
 impl Default for PrepareSettings {
     fn default() -> Self {
         let usual = PrepSettings::default();
-        let quality = Thresholds::default();
         Self {
             layer: None,
             seed: 0,
-            min_genes: quality.min_genes,
-            min_counts: quality.min_counts,
-            max_counts: quality.max_counts,
-            max_mito: quality.max_mito,
+            min_genes: None,
+            min_counts: None,
+            max_counts: None,
+            max_mito: None,
             no_qc: false,
             target_sum: None,
             neighbours: usual.neighbours,
@@ -94,14 +93,15 @@ impl Default for PrepareSettings {
 impl PrepareSettings {
     /// As the library takes them.
     pub(crate) fn resolved(&self) -> Result<PrepSettings, IoError> {
-        let Self { min_genes, min_counts, max_counts, max_mito, .. } = *self;
+        let thresholds = |otherwise: Thresholds| Thresholds {
+            min_genes: self.min_genes.unwrap_or(otherwise.min_genes),
+            min_counts: self.min_counts.unwrap_or(otherwise.min_counts),
+            max_counts: self.max_counts.unwrap_or(otherwise.max_counts),
+            max_mito: self.max_mito.unwrap_or(otherwise.max_mito),
+        };
         Ok(PrepSettings {
-            quality: (!self.no_qc).then_some(Thresholds {
-                min_genes,
-                min_counts,
-                max_counts,
-                max_mito,
-            }),
+            quality: (!self.no_qc).then(|| thresholds(Thresholds::default())),
+            chosen_quality: thresholds(Thresholds::NONE),
             target_sum: self.target_sum,
             variable_genes: self.variable_genes,
             keep_genes: self.keep.as_deref().map(read_list).transpose()?.unwrap_or_default(),

@@ -35,10 +35,10 @@ def prepare(
     samples: FileName | Iterable[Sample] | None = None,
     layer: str | None = None,
     seed: int = 0,
-    min_genes: int = 200,
-    min_counts: float = 1000.0,
-    max_counts: float = 10_000.0,
-    max_mito: float = 25.0,
+    min_genes: int | None = None,
+    min_counts: float | None = None,
+    max_counts: float | None = None,
+    max_mito: float | None = None,
     no_qc: bool = False,
     target_sum: float | None = None,
     neighbours: int = 30,
@@ -74,7 +74,8 @@ def prepare(
         samples: In place of those five, several samples or a sheet of them.
         layer: The layer that holds the counts or the expression; "raw" means .raw.
         seed: Fixes the UMAP and chromVAR's backgrounds.
-        min_genes, min_counts, max_counts, max_mito: The cells to keep, unless `no_qc`. The last is a percentage.
+        min_genes, min_counts, max_counts, max_mito: The cells to keep, unless `no_qc`. Default: 200, 1,000, 10,000 and
+            25 percent.
         target_sum: The total to scale each cell to. Default: the median.
         neighbours: The size of a neighbourhood, with the cell itself.
         variable_genes: The number of highly variable genes.
