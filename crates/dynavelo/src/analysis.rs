@@ -172,7 +172,7 @@ impl Analysis {
             geometry.ensure_embedding(Spacing::USUAL, 0);
             pictures = geometry.embeddings;
         }
-        pictures.sort_by_key(|picture| !picture.name.starts_with("umap"));
+        pictures.sort_by_key(Embedding::rank);
         Ok(pictures)
     }
 }

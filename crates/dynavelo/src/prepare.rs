@@ -60,8 +60,8 @@ pub fn prepare(
         monitor.stage("Reading")?;
         let files = OpenFiles::open(files, settings.layer.as_deref(), role, &outlet.scratch())?;
         files.describe(monitor);
-        let sample = Sample::new(files.read(&resolved.keep_genes)?, &resolved, monitor)?;
-        annotations.push(files.annotations(sample.rows(), monitor)?);
+        let mut sample = Sample::new(files.read(&resolved.keep_genes)?, &resolved, monitor)?;
+        annotations.push(files.annotate(&mut sample, monitor)?);
         opened.push(files);
         filtered.push(sample);
     }

@@ -62,6 +62,18 @@ pub struct Geometry {
     umap_name: &'static str,
 }
 
+impl Embedding {
+    /// Lowest for the picture to show first: a sample's own UMAP, then any other UMAP.
+    pub fn rank(&self) -> usize {
+        match self.name.to_lowercase() {
+            name if name == "umap" => 0,
+            name if name == "umap_shared" => 2,
+            name if name.contains("umap") => 1,
+            _ => 3,
+        }
+    }
+}
+
 impl StoredGeometry {
     /// The pictures of these rows.
     pub fn embeddings_of(&self, rows: &[usize]) -> Vec<Embedding> {
@@ -74,8 +86,11 @@ impl StoredGeometry {
 
     /// The name for a UMAP of several samples together, which must not hide one of theirs.
     pub fn shared_umap_name<'a>(samples: impl IntoIterator<Item = &'a Self>) -> &'static str {
-        let mut keys = samples.into_iter().flat_map(|sample| &sample.keys);
-        let is_taken = keys.any(|key| ["X_umap", "umap", "UMAP"].contains(&key.as_str()));
+        let has_umap = |sample: &Self| {
+            let is_umap = |picture: &Embedding| picture.name.eq_ignore_ascii_case("umap");
+            sample.keys.iter().any(|key| key == "X_umap") || sample.embeddings.iter().any(is_umap)
+        };
+        let is_taken = samples.into_iter().any(has_umap);
         if is_taken { "umap_shared" } else { "umap" }
     }
 }

@@ -17,6 +17,7 @@ pub(crate) use annotations::plain as plain_column;
 pub use copying::stack;
 pub use frames::key_part;
 pub use genes::RawGenes;
+pub(crate) use geometry::picture_in_columns;
 pub(crate) use matrices::{compressed, dense_blocks};
 pub use reader::AnnData;
 pub use rows::RowWriter;

@@ -3,7 +3,7 @@
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::{Examples, Genes, Pairing, are_ids};
 use dynavelo_core::{Csr, DataError, check_expression, present};
-use dynavelo_graph::StoredGeometry;
+use dynavelo_graph::{Embedding, StoredGeometry};
 
 use crate::counts::SplicingCounts;
 use crate::{Accessibility, PrepError, PrepSettings, RawExpression, SampleInput, SplicingInput};
@@ -125,6 +125,19 @@ impl Sample {
     /// The input's row for each cell that is kept.
     pub fn rows(&self) -> &[usize] {
         &self.rows
+    }
+
+    /// Gives it a picture of the cells that it keeps, unless it came with one.
+    pub fn offer_picture(&mut self, Embedding { name, places }: Embedding) {
+        if !self.geometry.embeddings.is_empty() {
+            return;
+        }
+        let rows = self.rows.last().map_or(0, |last| last + 1);
+        let mut in_input = ndarray::Array2::zeros((rows, places.ncols()));
+        for (row, place) in self.rows.iter().zip(places.rows()) {
+            in_input.row_mut(*row).assign(&place);
+        }
+        self.geometry.embeddings.push(Embedding { name, places: in_input });
     }
 
     /// Leaves the cells that pass in `rows`.

@@ -56,7 +56,7 @@ fn view(
     genes: &[String],
 ) -> Result<View, Error> {
     let pictures = file.pictures()?.embeddings;
-    let picture = pictures.into_iter().min_by_key(|picture| !picture.name.starts_with("umap"));
+    let picture = pictures.into_iter().min_by_key(dynavelo_graph::Embedding::rank);
     let key = if kind == Kind::Rna { "vx_pred_mean" } else { "vy_pred_mean" };
     let arrows = picture
         .as_ref()

@@ -163,7 +163,8 @@ impl<'a> Annotated<'a> {
         let pictures = &geometry.embeddings;
         let arrows = self.writer.velocity_graph(&key, "dynavelo", &graph, pictures)?;
         if kind == Kind::Rna {
-            let umap = pictures.iter().position(|picture| picture.name == "umap").unwrap_or(0);
+            let umap =
+                (0..pictures.len()).min_by_key(|picture| pictures[*picture].rank()).unwrap_or(0);
             let places = pictures[umap].places.view();
             quality.judge_arrows(
                 &geometry.neighbours,

@@ -9,7 +9,8 @@ use super::{AnnData, AnnDataWriter};
 use crate::{Axis, Column, IoError};
 
 impl AnnData {
-    /// Its pictures alone: the entries of `obsm` with two or three columns that are named as scanpy or Seurat would.
+    /// Its pictures alone: the entries of `obsm` with two or three columns that are named as scanpy or Seurat would,
+    /// or else a UMAP in two columns of `obs`.
     pub fn pictures(&self) -> Result<StoredGeometry, IoError> {
         let mut keys = self.keys("obsm")?;
         keys.sort_by_key(|key| !key.starts_with("X_"));
@@ -22,6 +23,10 @@ impl AnnData {
             {
                 embeddings.push(Embedding { name, places });
             }
+        }
+        if embeddings.is_empty() {
+            let column = |name: &str| self.column(Axis::Cells, name).ok();
+            embeddings.extend(picture_in_columns(&self.columns(Axis::Cells), column));
         }
         Ok(StoredGeometry { embeddings, keys, ..Default::default() })
     }
@@ -44,11 +49,31 @@ impl AnnData {
 }
 
 fn picture_name(key: &str) -> Option<String> {
-    match key.strip_prefix("X_") {
-        Some("pca") => None,
-        Some(name) => Some(name.into()),
-        None => Some(key.to_lowercase()).filter(|name| name == "umap" || name == "tsne"),
+    if let Some(name) = key.strip_prefix("X_") {
+        return (!name.eq_ignore_ascii_case("pca")).then(|| name.into());
     }
+    // Arrows are named for their picture too, as `velocity_umap` is.
+    let name = key.to_lowercase();
+    let is_arrows =
+        ["velocity", "_pred_", "delta_", "t_fwd", "t_bwd"].iter().any(|word| name.contains(word));
+    let is_picture = ["umap", "tsne", "phate"].iter().any(|word| name.contains(word));
+    (is_picture && !is_arrows).then_some(name)
+}
+
+/// A UMAP as Seurat's tables have it, in `UMAP_1` and `UMAP_2`, if it places every cell.
+pub(crate) fn picture_in_columns(
+    headings: &[String],
+    column: impl Fn(&str) -> Option<Column>,
+) -> Option<Embedding> {
+    let axis = |number: &str| {
+        let is_it = |heading: &&String| {
+            heading.to_lowercase().replace(['_', '.', ' '], "") == format!("umap{number}")
+        };
+        Some(column(headings.iter().find(is_it)?)?.to_numbers())
+    };
+    let axes = [axis("1")?, axis("2")?];
+    let places = Array2::from_shape_fn((axes[0].len(), 2), |(cell, axis)| axes[axis][cell] as f32);
+    places.iter().all(|place| place.is_finite()).then(|| Embedding { name: "umap".into(), places })
 }
 
 impl AnnDataWriter {

@@ -5,12 +5,13 @@ use std::path::Path;
 use dynavelo_core::NamedMatrix;
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::names::counts_rows;
-use dynavelo_prep::{PreparedSample, SampleInput};
+use dynavelo_prep::{PreparedSample, Sample, SampleInput};
 
 use super::read::OpenSample;
 use super::splicing::describe_splicing;
 use super::write_motifs::write_motifs;
 use super::write_rna::RnaFile;
+use crate::anndata::picture_in_columns;
 use crate::{AnnData, Axis, Column, Input, IoError, Outlet, Role, SampleFiles, Source, Table};
 
 /// The name of a prepared RNA file.
@@ -106,12 +107,15 @@ impl<'a> OpenFiles<'a> {
         self.files.name.as_ref().map_or(String::new(), |name| format!("{name}: "))
     }
 
-    /// The columns that these rows gain: from MuData, from the table of annotations, and the sample's name and genotype.
-    pub fn annotations(
+    /// The columns that the sample gains: from MuData, from the table of annotations, and its name and genotype.
+    ///
+    /// It is offered any UMAP among them.
+    pub fn annotate(
         &self,
-        rows: &[usize],
+        sample: &mut Sample,
         monitor: &dyn Monitor,
     ) -> Result<Vec<(String, Column)>, IoError> {
+        let rows = sample.rows();
         let mut annotations = self.sources().shared_columns(rows)?;
         if let Some(path) = &self.files.annotations {
             let table = Table::read(path)?.annotations(self.rna.names(Axis::Cells), rows)?;
@@ -140,6 +144,11 @@ impl<'a> OpenFiles<'a> {
             if let Some(value) = value {
                 annotations.push((name.into(), Column::of_labels(vec![value; rows.len()])));
             }
+        }
+        let headings = Vec::from_iter(annotations.iter().map(|(name, _)| name.clone()));
+        let column = |name: &str| Some(annotations.iter().find(|(own, _)| own == name)?.1.clone());
+        if let Some(picture) = picture_in_columns(&headings, column) {
+            sample.offer_picture(picture);
         }
         Ok(annotations)
     }
