@@ -182,7 +182,7 @@ impl<M: Dynamics + ?Sized> Fitted<M> {
         Ok(cells[(quantile * (cells.len() - 1) as f32) as usize])
     }
 
-    /// The cell of this name, or the one at this quantile of the times of the type of this name.
+    /// The cell at this quantile of the times of the type of this name, or else the cell of this name, which may follow `cell:`.
     pub fn find_cell(&self, name: &str, quantile: f32) -> Result<usize, DynamicsError> {
         let names = || (0..self.data.cells()).map(|cell| self.data.cell_name(cell));
         // Cells and clusters may both be numbers, and a cell is the rarer wish.

@@ -37,7 +37,7 @@ pub fn prepare(
 ) -> Result<(), Error> {
     let resolved = settings.resolved()?;
     resolved.check()?;
-    let samples = samples.with_motif_modalities(settings)?;
+    let samples = samples.with_motif_modalities(settings);
     samples.check(settings)?;
     let has_motifs = settings.scores_peaks() || samples.files[0].motifs.is_some();
     let is_named = samples.files[0].name.is_some();

@@ -16,7 +16,18 @@ pub enum IoError {
     Damaged { path: PathBuf, reason: String },
     #[error("{} is not an AnnData file of version 0.7 or later; if it is older, convert it in Python with anndata.read_h5ad(old).write_h5ad(new)", path.display())]
     NotAnnData { path: PathBuf },
-    #[error("{} has no {what} {name:?}; name one that it has: {present}", path.display())]
+    #[error("{} is HDF5, but not AnnData, MuData, loom or a matrix of Cell Ranger's; it holds {present}", path.display())]
+    OtherHdf5 { path: PathBuf, present: Examples },
+    #[error("{} is an object of R; export its counts with DropletUtils::write10xCounts, and its tables with write.csv", path.display())]
+    RObject { path: PathBuf },
+    #[error("{} uses something that cannot be read here ({reason}); read it in Python, and save it with write_h5ad", path.display())]
+    Unsupported { path: PathBuf, reason: String },
+    #[error("{} has several genomes; choose among {present} by writing {}:NAME", path.display(), path.display())]
+    WhichGenome { path: PathBuf, present: Examples },
+    /// Nothing else that the file has can be named in its place.
+    #[error("{} has no {what}, only {present}; check that it is the right file", path.display())]
+    Lacks { path: PathBuf, what: String, present: Examples },
+    #[error("{} has no {what} {name:?}; it has {present}", path.display())]
     Missing { path: PathBuf, what: &'static str, name: String, present: Examples },
     #[error("{}: .raw lacks genes of X ({lacking}), and has names such as {present}; give it the same names, in its index or in raw.var[\"features\"]", path.display())]
     RawGenes { path: PathBuf, lacking: Examples, present: Examples },
@@ -32,7 +43,7 @@ pub enum IoError {
     Line { path: PathBuf, line: usize, problem: String },
     #[error("cannot tell whether the rows of {} ({rows}) or its columns ({columns}) are the cells; say what the rows are, as {}:cells or {}:features", path.display(), path.display(), path.display())]
     WhichWayRound { path: PathBuf, rows: Examples, columns: Examples },
-    #[error("{} needs exactly one {needed} to be a matrix folder, and has {present}; name the folder or the matrix.mtx of one sample", path.display())]
+    #[error("{} needs exactly one {needed} to be a matrix folder, and has {present}; name the folder that Cell Ranger, STARsolo, kb-python or alevin-fry wrote for one sample, or its .mtx file", path.display())]
     NotMatrixFolder { path: PathBuf, needed: String, present: Examples },
     #[error("{} is not the genome of these peaks: {reason}; use the assembly that the reads were aligned to", path.display())]
     OtherGenome { path: PathBuf, reason: String },

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, H5Group, ReadNumeric};
+use rust_hdf5::format::FormatError;
+use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, H5Group, Hdf5Error, ReadNumeric};
 
 use crate::IoError;
 
-/// gzip shrinks data by a factor of 1,032 at most.
+/// gzip shrinks data by a factor of 1,032 at most, and no file of real cells comes near that.
 const MOST_VALUES_PER_BYTE: u64 = 1100;
 /// The most cells or features of a file.
 const MOST_NAMES: usize = 50_000_000;
@@ -38,6 +39,12 @@ macro_rules! numbers {
 // A negative index becomes one that is out of bounds, where a cast would make it zero.
 numbers!(f32: |_| false, f64: |_| false, u32: |value| value < 0.0, usize: |value| value < 0.0);
 
+/// Whether this many bytes can hold an array of this shape.
+pub(crate) fn is_plausible(shape: &[u64], bytes: u64) -> bool {
+    let count = shape.iter().try_fold(1_u64, |count, size| count.checked_mul(*size.max(&1)));
+    count.is_some_and(|count| count / MOST_VALUES_PER_BYTE <= bytes)
+}
+
 impl Hdf5 {
     pub fn open(path: &Path) -> Result<Self, IoError> {
         let bytes = std::fs::File::open(path)
@@ -53,6 +60,18 @@ impl Hdf5 {
         IoError::damaged(&self.path)(format!("{key}: {reason}"))
     }
 
+    /// A sound file may use a filter or a type that is not read here.
+    fn failed(&self, key: &str, error: Hdf5Error) -> IoError {
+        match error {
+            Hdf5Error::Unsupported(feature)
+            | Hdf5Error::Format(FormatError::UnsupportedFeature(feature)) => IoError::Unsupported {
+                path: self.path.clone(),
+                reason: format!("{key}: {feature}"),
+            },
+            error => self.damaged(key, error),
+        }
+    }
+
     pub fn group(&self, key: &str) -> Option<H5Group> {
         if key.is_empty() {
             Some(self.file.root_group())
@@ -64,7 +83,7 @@ impl Hdf5 {
     /// The names in a group; none if it is absent.
     pub fn children(&self, key: &str) -> Result<Vec<String>, IoError> {
         self.group(key)
-            .map_or(Ok(Vec::new()), |group| group.link_names().map_err(|e| self.damaged(key, e)))
+            .map_or(Ok(Vec::new()), |group| group.link_names().map_err(|e| self.failed(key, e)))
     }
 
     pub fn has(&self, key: &str) -> Result<bool, IoError> {
@@ -90,22 +109,20 @@ impl Hdf5 {
 
     /// Exact also beyond 2⁵³, as identifiers may be.
     pub fn integers(&self, key: &str) -> Result<Vec<i64>, IoError> {
-        self.dataset(key)?.0.read_numeric_as().map_err(|e| self.damaged(key, e))
+        self.dataset(key)?.0.read_numeric_as().map_err(|e| self.failed(key, e))
     }
 
     pub fn dataset(&self, key: &str) -> Result<(H5Dataset, Vec<usize>), IoError> {
-        let dataset = self.file.dataset(key).map_err(|e| self.damaged(key, e))?;
-        let shape = dataset.shape().map_err(|e| self.damaged(key, e))?;
-        match shape.iter().try_fold(1_u64, |count, size| count.checked_mul(*size.max(&1))) {
-            Some(count) if count / MOST_VALUES_PER_BYTE <= self.bytes => {
-                Ok((dataset, shape.into_iter().map(|size| size as usize).collect()))
-            }
-            _ => Err(self.damaged(key, format!("its shape {shape:?} is too large for the file"))),
+        let dataset = self.file.dataset(key).map_err(|e| self.failed(key, e))?;
+        let shape = dataset.shape().map_err(|e| self.failed(key, e))?;
+        if !is_plausible(&shape, self.bytes) {
+            return Err(self.damaged(key, format!("its shape {shape:?} is too large for the file")));
         }
+        Ok((dataset, shape.into_iter().map(|size| size as usize).collect()))
     }
 
     pub fn datatype(&self, key: &str) -> Result<DatatypeMessage, IoError> {
-        self.dataset(key)?.0.datatype().map_err(|e| self.damaged(key, e))
+        self.dataset(key)?.0.datatype().map_err(|e| self.failed(key, e))
     }
 
     pub fn strings(&self, key: &str) -> Result<Vec<String>, IoError> {
@@ -117,7 +134,7 @@ impl Hdf5 {
                 count,
                 most: MOST_NAMES,
             }),
-            _ => dataset.read_strings_lossy().map_err(|e| self.damaged(key, e)),
+            _ => dataset.read_strings_lossy().map_err(|e| self.failed(key, e)),
         }
     }
 
@@ -171,7 +188,7 @@ impl Hdf5 {
             }
             _ => slab.append::<i64, T>(out, |value| value as f64),
         }
-        .map_err(|e| self.damaged(key, e))
+        .map_err(|e| self.failed(key, e))
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use dynavelo_core::NamedMatrix;
 use dynavelo_core::names::match_cells;
+use tempfile::{NamedTempFile, TempPath};
 
-use crate::{AnnData, Axis, Contents, IoError, Item, Location, MemoryFile, Role, Source};
+use crate::{AnnData, Axis, Contents, IoError, Item, Location, MemoryFile, Role, Source, zarr};
 
 /// A matrix with its annotations.
 #[derive(Clone, Debug)]
@@ -87,6 +88,11 @@ impl Input {
     ) -> Result<AnnData, IoError> {
         match self {
             Self::Memory { name, file } => Ok(AnnData::in_memory(name, file.clone())),
+            Self::File(source) if zarr::is_store(&source.path) => {
+                let copy = temporary_file(scratch)?;
+                zarr::copy(&source.path, &copy)?;
+                AnnData::standing_in(copy, source, role)
+            }
             Self::File(source) => match Contents::read(source, role, cells)? {
                 Some(contents) => stand_in(&contents, &source.path, scratch),
                 None => AnnData::open(source, role),
@@ -97,10 +103,13 @@ impl Input {
 
 /// On disk, the layers that a job has no use for yet take no memory.
 fn stand_in(contents: &Contents, origin: &Path, scratch: &Path) -> Result<AnnData, IoError> {
-    let temporary = tempfile::NamedTempFile::new_in(scratch).map_err(IoError::writing(scratch))?;
-    let temporary = temporary.into_temp_path();
+    let temporary = temporary_file(scratch)?;
     contents.write(&temporary)?;
-    AnnData::standing_in(temporary, origin)
+    AnnData::standing_in(temporary, &Source { path: origin.into(), modality: None }, Role::Rna)
+}
+
+fn temporary_file(scratch: &Path) -> Result<TempPath, IoError> {
+    Ok(NamedTempFile::new_in(scratch).map_err(IoError::writing(scratch))?.into_temp_path())
 }
 
 impl From<Source> for Input {

@@ -30,6 +30,7 @@ mod source;
 mod tables;
 mod text;
 mod times;
+mod zarr;
 
 pub use anndata::{AnnData, AnnDataWriter, Moved, RawGenes, RowWriter, key_part, stack};
 pub use axis::Axis;
@@ -40,7 +41,7 @@ pub use dynavelo_graph as graph;
 pub use dynavelo_prep as prep;
 pub use error::IoError;
 pub use folder::OutputFolder;
-pub use formats::{read_matrix, read_unnamed};
+pub use formats::{files_of_input, read_matrix, read_unnamed};
 pub use input::Input;
 pub use listing::files_below;
 pub use loading::{Inputs, Loaded, Opened};

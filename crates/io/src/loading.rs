@@ -64,7 +64,7 @@ impl Inputs {
         let names_modality = self.rna.source().is_some_and(|source| source.modality.is_some());
         let motifs = match &self.motifs {
             None if look_for_motifs && !names_modality => {
-                rna.sibling(Role::Motif)?.map(Input::from)
+                self.rna.source().and_then(|source| source.sibling(Role::Motif)).map(Input::from)
             }
             named => named.clone(),
         };

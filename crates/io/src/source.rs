@@ -6,11 +6,12 @@ use digest_io::IoWrapper;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::IoError;
+use crate::hdf5::Hdf5;
+use crate::{IoError, Role, zarr};
 
 /// An input file, written `PATH` or `PATH:PART`.
 ///
-/// The part is a modality of MuData, or what the rows of a text matrix are: `cells` or `features`.
+/// The part is a modality of MuData, one of several genomes, or what the rows of a text matrix are: `cells` or `features`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Source {
     /// The file.
@@ -25,11 +26,28 @@ impl<T: AsRef<OsStr> + ?Sized> From<&T> for Source {
     fn from(text: &T) -> Self {
         let whole = Path::new(text);
         match whole.to_str().and_then(|text| text.rsplit_once(':')) {
-            Some((path, modality)) if !whole.exists() && Path::new(path).is_file() => {
+            Some((path, modality)) if !whole.exists() && Path::new(path).exists() => {
                 Self { path: path.into(), modality: Some(modality.into()) }
             }
             _ => Self { path: whole.into(), modality: None },
         }
+    }
+}
+
+impl Source {
+    /// The modality of this MuData that is named as `role` usually is.
+    ///
+    /// A file that does not open here is of another format, or gets its error when it is read.
+    pub fn sibling(&self, role: Role) -> Option<Self> {
+        let modalities = match zarr::is_store(&self.path) {
+            true => {
+                let entries = std::fs::read_dir(self.path.join("mod")).ok()?.flatten();
+                let folders = entries.filter(|entry| entry.path().is_dir());
+                folders.map(|entry| entry.file_name().to_string_lossy().into()).collect()
+            }
+            false => Hdf5::open(&self.path).ok()?.children("mod").ok()?,
+        };
+        Some(Self { path: self.path.clone(), modality: Some(role.modality_among(&modalities)?) })
     }
 }
 

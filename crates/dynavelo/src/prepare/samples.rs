@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use dynavelo_io::{AnnData, Input, IoError, Role, SampleFiles, read_sample_sheet};
+use dynavelo_io::{Input, IoError, Role, SampleFiles, read_sample_sheet};
 use dynavelo_prep::PrepError;
 
 use crate::settings::PrepareSettings;
@@ -33,22 +33,17 @@ impl Samples {
     }
 
     /// Takes the motifs of each MuData file, unless a modality or other motif input is named.
-    pub(super) fn with_motif_modalities(
-        &self,
-        settings: &PrepareSettings,
-    ) -> Result<Self, IoError> {
+    pub(super) fn with_motif_modalities(&self, settings: &PrepareSettings) -> Self {
         let mut samples = self.clone();
         for files in &mut samples.files {
             if files.motifs.is_none()
                 && !settings.scores_peaks()
                 && let Some(source) = files.rna.source().filter(|source| source.modality.is_none())
-                // A file that does not open here is of another format, or gets its error later.
-                && let Ok(file) = AnnData::open(source, Role::Rna)
             {
-                files.motifs = file.sibling(Role::Motif)?.map(Input::from);
+                files.motifs = source.sibling(Role::Motif).map(Input::from);
             }
         }
-        Ok(samples)
+        samples
     }
 
     pub(super) fn check(&self, settings: &PrepareSettings) -> Result<(), Error> {

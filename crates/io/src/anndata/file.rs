@@ -20,12 +20,16 @@ pub(super) struct StoredFile {
 }
 
 impl StoredFile {
-    pub fn open(source: &Source, role: Role) -> Result<Self, IoError> {
-        let hdf5 = Hdf5::open(&source.path)?;
+    pub fn of(hdf5: Hdf5, source: &Source, role: Role) -> Result<Self, IoError> {
         let modality = choose_modality(source, role, &hdf5.children("mod")?)?;
         let file = Self { hdf5, modality, stand_in: None };
         if ["obs", "var"].iter().any(|frame| file.hdf5.group(&file.key(frame)).is_none()) {
-            return Err(IoError::NotAnnData { path: source.path.clone() });
+            let path = source.path.clone();
+            // Before version 0.7, the frames were datasets.
+            return Err(match file.hdf5.has(&file.key("obs"))? {
+                true => IoError::NotAnnData { path },
+                false => IoError::OtherHdf5 { path, present: Examples::up_to(10, file.keys("")?) },
+            });
         }
         Ok(file)
     }
@@ -59,11 +63,6 @@ impl StoredFile {
         }
         let (_, shape) = self.hdf5.dataset(&place)?;
         Ok(self.matrix(key, [rows, shape.last().copied().unwrap_or(0)])?.to_dense())
-    }
-
-    pub fn sibling(&self, role: Role) -> Result<Option<Source>, IoError> {
-        let modality = role.modality_among(&self.hdf5.children("mod")?);
-        Ok(modality.map(|name| Source { path: self.hdf5.path.clone(), modality: Some(name) }))
     }
 
     /// MuData's shared annotations, for these cells.

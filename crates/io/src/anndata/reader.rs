@@ -7,6 +7,7 @@ use tempfile::TempPath;
 
 use super::file::StoredFile;
 use super::{annotations, matrices};
+use crate::hdf5::Hdf5;
 use crate::{Axis, Column, Element, IoError, MemoryFile, Role, Source, sha256};
 
 /// An open .h5ad file, one modality of an .h5mu file, or the same in memory.
@@ -43,7 +44,7 @@ impl AnnData {
     ///
     /// Unless `source` names a modality, MuData's is the one named as `role` usually is.
     pub fn open(source: &Source, role: Role) -> Result<Self, IoError> {
-        Self::of_file(StoredFile::open(source, role)?)
+        Self::of_file(StoredFile::of(Hdf5::open(&source.path)?, source, role)?)
     }
 
     /// Cells that messages call `name`.
@@ -57,12 +58,17 @@ impl AnnData {
     }
 
     /// Opens a temporary file under the name of `origin`.
-    pub(crate) fn standing_in(temporary: TempPath, origin: &Path) -> Result<Self, IoError> {
-        let source = Source { path: temporary.to_path_buf(), modality: None };
-        let mut file = StoredFile::open(&source, Role::Rna)?;
-        file.hdf5.path = origin.into();
-        file.stand_in = Some(temporary);
-        Self::of_file(file)
+    pub(crate) fn standing_in(
+        temporary: TempPath,
+        origin: &Source,
+        role: Role,
+    ) -> Result<Self, IoError> {
+        let mut hdf5 = Hdf5::open(&temporary)?;
+        hdf5.path.clone_from(&origin.path);
+        Self::of_file(StoredFile {
+            stand_in: Some(temporary),
+            ..StoredFile::of(hdf5, origin, role)?
+        })
     }
 
     fn of_file(file: StoredFile) -> Result<Self, IoError> {
@@ -100,11 +106,6 @@ impl AnnData {
     /// The modality, if the file is MuData.
     pub fn modality(&self) -> Option<&str> {
         self.file()?.modality.as_deref()
-    }
-
-    /// The modality of the same MuData file that is named as `role` usually is.
-    pub fn sibling(&self, role: Role) -> Result<Option<Source>, IoError> {
-        self.file().map_or(Ok(None), |file| file.sibling(role))
     }
 
     /// The names along an axis.

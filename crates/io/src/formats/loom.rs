@@ -1,4 +1,4 @@
-//! Loom, as velocyto writes it: dense genes × cells.
+//! Loom, as velocyto, kb-python and anndata write it: dense genes × cells.
 
 use dynavelo_core::names::Examples;
 use dynavelo_core::{Csr, Matrix, NamedMatrix};
@@ -8,24 +8,25 @@ use crate::anndata::plain_column;
 use crate::hdf5::Hdf5;
 use crate::{Axis, IoError};
 
+/// The attributes that can name the cells and the genes, in order of preference.
+const CELL_NAMES: [&str; 5] = ["CellID", "obs_names", "barcode", "barcodes", "cell_names"];
+const GENE_NAMES: [&str; 6] =
+    ["Gene", "var_names", "gene_id", "target_name", "gene_name", "Accession"];
+
 pub fn read(file: &Hdf5) -> Result<Contents, IoError> {
     let mut columns = Vec::new();
     let mut names = Vec::new();
-    for (axis, group, keys) in [
-        (Axis::Cells, "col_attrs", ["CellID", "obs_names"]),
-        (Axis::Features, "row_attrs", ["Gene", "var_names"]),
-    ] {
+    for (axis, group, keys) in
+        [(Axis::Cells, "col_attrs", &CELL_NAMES[..]), (Axis::Features, "row_attrs", &GENE_NAMES)]
+    {
         let present = file.children(group)?;
-        let missing = || IoError::Missing {
+        let missing = || IoError::Lacks {
             path: file.path.clone(),
-            what: "attribute",
-            name: keys[0].into(),
+            what: format!("attribute {} in {group}", keys[0]),
             present: Examples::up_to(30, &present),
         };
-        let index = keys
-            .into_iter()
-            .find(|key| present.iter().any(|name| name == key))
-            .ok_or_else(missing)?;
+        let is_present = |key: &&str| present.iter().any(|name| name == key);
+        let index = keys.iter().copied().find(is_present).ok_or_else(missing)?;
         names.push(plain_column(file, &format!("{group}/{index}"))?.to_text());
         for name in present.iter().filter(|name| *name != index) {
             let key = format!("{group}/{name}");
