@@ -12,7 +12,7 @@ use dynavelo_core::{Annotations, Fitted};
 use dynavelo_graph::{COMPONENTS, Embedding, Geometry, NEIGHBOURS, Spacing, scores_of_rows};
 use dynavelo_grn::{Circuit, Evidence, Measurements, Transcripts};
 use dynavelo_io::preparation::{candidate_edges, has_splicing, read_splicing, read_unsmoothed};
-use dynavelo_io::{Axis, Input, Location, read_edges, read_list};
+use dynavelo_io::{Axis, Basis, FitLink, Input, Location, read_edges, read_list};
 use dynavelo_prep::Splicing;
 use dynavelo_trajectory::Fates;
 use dynavelo_vectorfield::AnyField;
@@ -20,7 +20,7 @@ use dynavelo_vectorfield::AnyField;
 use crate::any_model::AnyModel;
 use crate::record::{MODEL, MOTIF, RNA};
 use crate::settings::Opening;
-use crate::{Error, FileRecord, Inputs, Loaded, RunRecord};
+use crate::{Error, Inputs, Loaded, RunRecord};
 
 /// Every thread of an analysis has a chunk on the device, and several on the host.
 const MOST_CHUNK_CELLS: usize = 512;
@@ -38,6 +38,8 @@ pub struct Analysis {
     fitted: Box<Fitted<dyn Analysable>>,
     field: Option<Box<dyn AnyField>>,
     informants: Vec<Self>,
+    pub(crate) opening: Opening,
+    id: String,
 }
 
 impl Analysis {
@@ -76,7 +78,9 @@ impl Analysis {
             annotations.is_tf = Some(loaded.rna().genes().marks(&read_list(tfs)?)?);
         }
         let fitted = model.fitted(loaded.data.clone(), &annotations)?;
-        Ok(Self { location, run, loaded, fitted, field, informants: Vec::new() })
+        let id = run.fit_id(&bytes);
+        let opening = opening.clone();
+        Ok(Self { location, run, loaded, fitted, field, informants: Vec::new(), opening, id })
     }
 
     /// With other samples of the tissue, mutants too, which then inform its circuit.
@@ -106,11 +110,6 @@ impl Analysis {
             evidence.add(other.fitted(), &other.measurements()?)?;
         }
         Ok(Circuit::new(&evidence, &prior, monitor)?)
-    }
-
-    /// The inputs of the fits that its circuit rests on.
-    pub(crate) fn all_inputs(&self) -> Vec<FileRecord> {
-        [self].into_iter().chain(&self.informants).flat_map(|own| own.run.inputs.clone()).collect()
     }
 
     /// What its files have for a circuit, besides the model's input.
@@ -202,4 +201,19 @@ fn annotations(loaded: &Loaded, run: &RunRecord) -> Result<Annotations, Error> {
 /// One animal each.
 pub(crate) fn animals(analyses: &[Analysis]) -> Vec<&Fitted> {
     analyses.iter().map(|analysis| analysis.fitted() as &Fitted).collect()
+}
+
+/// What a job reads, if it has these `settings` and works on `analyses`.
+pub(crate) fn basis<'a>(
+    analyses: impl IntoIterator<Item = &'a Analysis>,
+    settings: &impl serde::Serialize,
+) -> Basis {
+    let mut basis = Basis::default().with_settings(settings);
+    for own in analyses.into_iter().flat_map(|own| [own].into_iter().chain(&own.informants)) {
+        let folder = own.location.folder().map(|folder| folder.to_string_lossy().into());
+        basis.fits.push(FitLink { folder, id: own.id.clone() });
+        basis.inputs.extend(own.run.files.iter().map(|name| own.location.path_of(name)));
+        basis = basis.with_settings(&own.opening);
+    }
+    basis
 }

@@ -75,14 +75,8 @@ pub enum Error {
     TooManyBatches { column: String, found: usize },
     #[error("the model was fitted to the motif {fitted} where these data have {found}")]
     OtherMotif { fitted: String, found: String },
-    #[error(
-        "these {folders} folders are not all the shards of one screen, each once; their perturb.json files show what differs"
-    )]
-    Shards { folders: usize },
     #[error("{} holds an unfinished fit", folder.display())]
     Unfinished { folder: PathBuf },
-    #[error("the result would replace its own input {}; choose another output folder", path.display())]
-    ReplacesInput { path: PathBuf },
     #[error("interrupted; the best model so far is in {}", checkpoint.display())]
     Interrupted { checkpoint: PathBuf },
 }

@@ -16,8 +16,8 @@ use dynavelo_train::Progress;
 
 pub use self::time_points::TimePoints;
 use crate::any_model::AnyModel;
-use crate::record::{MOTIF, RNA};
-use crate::results::{Extras, FORECAST, FORECAST_FILES, Results, note_written, timed_columns};
+use crate::record::{MODEL, RNA};
+use crate::results::{Extras, FORECAST, Results, note_written, timed_columns};
 use crate::settings::{ForecastSettings, PredictSettings};
 use crate::{Error, FileRecord};
 
@@ -31,9 +31,9 @@ pub fn forecast<B: Backend>(
 ) -> Result<(), Error> {
     let steps = time_points.steps(settings)?;
     let mut results = Results::open(output)?;
-    let replaced = [&[RNA, MOTIF][..], &FORECAST_FILES].concat();
-    if let Some(path) = time_points.paths().find(|path| results.outlet.holds(path, &replaced)) {
-        return Err(Error::ReplacesInput { path: path.into() });
+    results.outlet.protect(time_points.paths().chain(settings.gene_names.as_deref()));
+    for name in [RNA, MODEL, FORECAST] {
+        results.outlet.check_replaceable(name)?;
     }
     let (pairs, start) = time_points.read(settings, &results.outlet.scratch(), monitor)?;
     let loaded =
@@ -115,7 +115,7 @@ fn write_forecasts<B: Backend>(
     let genes = forecasts.model.genes();
     let data = forecasts.data;
     let mut file =
-        AnnDataWriter::create(outlet.stage(FORECAST), data.rna().matrix().cells(), genes)?;
+        AnnDataWriter::create(outlet.stage(FORECAST)?, data.rna().matrix().cells(), genes)?;
     let mut layers = vec![file.rows("X", genes.len())?];
     for step in 1..=forecasts.course.steps() {
         layers.push(file.rows(&format!("layers/step_{step}"), genes.len())?);

@@ -38,6 +38,11 @@ pub fn predict<B: Backend>(
     };
     let mut model = AnyModel::<B>::from_bytes(&bytes, &path, &compute.device)?;
 
+    if results.outlet.holds(&path, &[MODEL]) {
+        results.outlet.adopt(MODEL);
+        results.spare(TRAINING);
+    }
+
     let has_motifs = model.dynavelo().is_some_and(Model::has_motifs);
     monitor.stage("Reading")?;
     let opened = inputs.open(has_motifs, &results.outlet.scratch())?;
@@ -55,9 +60,6 @@ pub fn predict<B: Backend>(
     run.model = Some(source);
     run.inputs = loaded.files.iter().map(FileRecord::of).collect::<Result<_, _>>()?;
     run.layer = settings.layer.clone();
-    if results.outlet.holds(&path, &[MODEL]) {
-        results.spare(TRAINING);
-    }
     results.commit(run, &[])?;
     note_written(output, monitor);
     Ok(())

@@ -43,13 +43,10 @@ pub fn prepare(
     let is_named = samples.files[0].name.is_some();
     let written = file_names(&samples.files, has_motifs, is_named);
     let written: Vec<&str> = written.iter().map(String::as_str).collect();
-    let mut outlet = Outlet::folder(output, &written)?;
-    if let Some(path) = samples
-        .paths()
-        .chain(settings.reference().paths())
-        .find(|path| outlet.holds(path, &written))
-    {
-        return Err(Error::ReplacesInput { path: path.into() });
+    let mut outlet = Outlet::folder(output, RECORD, &written)?;
+    outlet.protect(samples.paths().chain(settings.reference().paths()));
+    for name in &written {
+        outlet.check_replaceable(name)?;
     }
 
     let role = if settings.scores_peaks() { Role::Peaks } else { Role::Motif };
@@ -92,9 +89,7 @@ pub fn prepare(
         write_sample_table(&mut outlet, &samples.files, &record.cells, has_motifs)?;
     }
     outlet.write_json(RECORD, &record)?;
-    let possible = file_names(&samples.files, true, true);
-    let stale = outlet.stale(RECORD, &Vec::from_iter(possible.iter().map(String::as_str)));
-    outlet.commit(&stale)?;
+    outlet.commit(&[])?;
     monitor.note(format!(
         "Prepared {} cells and {} genes.",
         record.cells.iter().sum::<usize>(),

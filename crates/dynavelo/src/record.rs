@@ -3,7 +3,7 @@
 use dynavelo_anchors::quality::Quality;
 use dynavelo_anchors::{Evidence, Verdict};
 pub(crate) use dynavelo_io::preparation::{MOTIF, RNA};
-use dynavelo_io::{AnnData, IoError, Location};
+use dynavelo_io::{AnnData, IoError, Location, sha256_of};
 use dynavelo_model::StoredSteps;
 use serde::{Deserialize, Serialize};
 
@@ -132,6 +132,19 @@ impl RunRecord {
             )));
         }
         serde_json::from_slice(&bytes).map_err(damaged)
+    }
+
+    /// What tells the fit of this `model` file from any other, wherever its files are.
+    pub fn fit_id(&self, model: &[u8]) -> String {
+        let inputs = Vec::from_iter(self.inputs.iter().map(|input| &input.sha256));
+        let root = self.guidance.as_ref().and_then(|guidance| guidance.root.as_ref());
+        let parts = serde_json::json!([sha256_of(model), inputs, self.cells, self.label, root]);
+        sha256_of(parts.to_string().as_bytes())
+    }
+
+    /// The [`fit_id`](Self::fit_id) of a result.
+    pub fn fit_id_of(result: &Location) -> Result<String, Error> {
+        Ok(Self::read(result)?.fit_id(&result.read(MODEL)?))
     }
 
     /// Whether the job wrote this file.

@@ -6,13 +6,13 @@ mod tables;
 use std::path::Path;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::{IoError, OutputFolder, files_below};
+use dynavelo_io::{Basis, Outlet, Output, Survey};
 use dynavelo_report::{GENERATOR, Report};
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::record::RUN;
 use crate::settings::ReportSettings;
+use crate::{Error, RunRecord};
 
 const PAGE: &str = "report.html";
 const FIGURES: &str = "figures";
@@ -29,9 +29,8 @@ pub fn report(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     monitor.stage("Drawing")?;
-    let files = files_below(folder, DEPTH)?;
-    let results: Vec<&Path> =
-        files.iter().filter(|file| file.ends_with(RUN)).filter_map(|file| file.parent()).collect();
+    let survey = Survey::new(folder, DEPTH, |result| RunRecord::fit_id_of(&result.into()).ok())?;
+    let results = &survey.results;
     if results.is_empty() {
         return Err(Error::NotAResult {
             folder: folder.into(),
@@ -45,31 +44,47 @@ pub fn report(
     let samples = samples.collect::<Result<Vec<_>, _>>()?;
     let is_ours =
         std::fs::read_to_string(folder.join(PAGE)).is_ok_and(|page| page.contains(GENERATOR));
-    let may_replace = force || is_ours;
-    let mut output = OutputFolder::open_shared(folder, &[PAGE], may_replace)?;
+    let output = Output { location: folder.into(), force: force || is_ours };
+    let mut outlet = Outlet::shared_folder(&output, "report", &[PAGE], Basis::default())?;
 
     let mut report = Report::new(&samples, genes);
-    let owner_of = |file: &Path| {
-        let above = (0..results.len()).filter(|at| file.starts_with(results[*at]));
-        above.max_by_key(|at| results[*at].as_os_str().len())
-    };
+    for sentence in report.leave_out(&survey.stale, &survey.dropped) {
+        monitor.note(sentence);
+    }
     for owner in [None].into_iter().chain((0..samples.len()).map(Some)) {
         monitor.check()?;
         let sample = owner.map(|at| &samples[at]);
         let mut own = Vec::new();
-        for file in files.iter().filter(|file| owner_of(file) == owner) {
-            own.extend(tables::read(file, relative(file), sample)?);
+        for file in survey.files.iter().filter(|file| survey.owner_of(file) == owner) {
+            own.extend(tables::read(file, relative(file), sample, &survey)?);
         }
         report.add(sample, own)?;
     }
 
     monitor.stage("Writing figures")?;
-    write_figures(&report, &mut output, may_replace)?;
+    // Here `force` has no other meaning than to take the place of someone else's page and figures.
+    let mut stage = |name: &str| {
+        if output.force {
+            outlet.adopt(name);
+        }
+        outlet.stage(name)
+    };
+    let mut places = Vec::new();
+    for (name, _) in report.figures() {
+        places.push([
+            stage(&format!("{FIGURES}/{name}.svg"))?,
+            stage(&format!("{FIGURES}/{name}.png"))?,
+        ]);
+    }
+    report.figures().par_iter().zip(places).try_for_each(|((_, figure), [svg, png])| {
+        svg.write(figure.svg())?;
+        Ok::<_, Error>(png.write(figure.png()?)?)
+    })?;
     let whole_path = folder.canonicalize().unwrap_or_default();
     let title = whole_path.file_name().unwrap_or_default().to_string_lossy();
-    output.stage_text(PAGE, &report.html(&format!("dynavelo: {title}")))?;
+    stage(PAGE)?.write(report.html(&format!("dynavelo: {title}")))?;
     monitor.check()?;
-    output.commit(&[])?;
+    outlet.commit_with_record()?;
     monitor.note(format!(
         "Wrote {}, and {} figures to {}.",
         folder.join(PAGE).display(),
@@ -77,26 +92,4 @@ pub fn report(
         folder.join(FIGURES).display()
     ));
     Ok(())
-}
-
-fn write_figures(
-    report: &Report,
-    output: &mut OutputFolder,
-    may_replace: bool,
-) -> Result<(), Error> {
-    let mut paths = Vec::new();
-    for (name, _) in report.figures() {
-        let names = ["svg", "png"].map(|ending| format!("{FIGURES}/{name}.{ending}"));
-        if let Some(path) =
-            names.iter().map(|name| output.path_of(name)).find(|path| !may_replace && path.exists())
-        {
-            return Err(IoError::Exists { path }.into());
-        }
-        paths.push(names.map(|name| output.stage(&name)));
-    }
-    report.figures().par_iter().zip(paths).try_for_each(|((_, figure), [svg, png])| {
-        std::fs::write(&svg, figure.svg()).map_err(IoError::writing(&svg))?;
-        std::fs::write(&png, figure.png()?).map_err(IoError::writing(&png))?;
-        Ok(())
-    })
 }

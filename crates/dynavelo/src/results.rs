@@ -24,8 +24,7 @@ use crate::{Error, Loaded, RunRecord};
 
 pub(crate) const TRAINING: &str = TrainingRow::SCHEMA.file;
 pub(crate) const FORECAST: &str = "forecast.h5ad";
-pub(crate) const FORECAST_FILES: [&str; 3] =
-    [FORECAST, VarianceRow::SCHEMA.file, RegulationRow::SCHEMA.file];
+const FORECAST_FILES: [&str; 3] = [FORECAST, VarianceRow::SCHEMA.file, RegulationRow::SCHEMA.file];
 /// Each modality's file.
 const COPIES: [&str; 2] = [RNA, MOTIF];
 /// The columns of all latent states in one file, at the usual sizes.
@@ -54,7 +53,7 @@ pub(crate) struct Results {
 impl Results {
     pub fn open(output: &Output) -> Result<Self, Error> {
         let names = [&[MODEL, RUN, TRAINING, RNA, MOTIF][..], &FORECAST_FILES].concat();
-        Ok(Self { outlet: Outlet::folder(output, &names)?, spared: Vec::new() })
+        Ok(Self { outlet: Outlet::folder(output, RUN, &names)?, spared: Vec::new() })
     }
 
     /// An input may give way only to its own copy, which holds all of it. That of RNA which a fit completed may not.
@@ -65,9 +64,12 @@ impl Results {
                 && !(is_completed && own_copy == RNA);
             if is_copied_whole && self.outlet.holds(file.path(), &[own_copy]) {
                 self.spare(own_copy);
-            } else if self.outlet.holds(file.path(), &COPIES) {
-                return Err(Error::ReplacesInput { path: file.path().into() });
+            } else {
+                self.outlet.protect([file.path()]);
             }
+        }
+        for name in COPIES.iter().take(loaded.files.len()).chain(&[MODEL]) {
+            self.outlet.check_replaceable(name)?;
         }
         Ok(())
     }
@@ -91,6 +93,7 @@ impl Results {
     /// Keeps a file from being removed as outdated, by this run or a later one.
     pub fn spare(&mut self, name: &'static str) {
         self.spared.push(name);
+        self.outlet.adopt(name);
     }
 
     /// Stages the model, and copies of the inputs with its predictions. Returns the start of the record.
@@ -105,13 +108,13 @@ impl Results {
     ) -> Result<RunRecord, Error> {
         let data = &loaded.data;
         let predictions = model.predict(data, settings.sampling(), compute)?;
-        self.outlet.stage(MODEL).write(model.to_bytes())?;
+        self.outlet.stage(MODEL)?.write(model.to_bytes())?;
         monitor.stage("Copying the input")?;
         let latent_sizes = model.dynavelo().map_or(&[0][..], |model| model.architecture().latent());
         let mut copies = Vec::new();
         let mut completion = extras.completion;
         for (index, file) in loaded.files.iter().enumerate() {
-            let place = self.outlet.stage(COPIES[index]);
+            let place = self.outlet.stage(COPIES[index])?;
             let copy = match completion.take() {
                 Some(completion) => completion.write(file, place)?,
                 None => Started { writer: AnnDataWriter::copy_of(file, place)?, geometry: None },
@@ -185,12 +188,8 @@ impl Results {
         run.version = env!("CARGO_PKG_VERSION").into();
         run.files = self.outlet.staged().into();
         run.kept_inputs = self.spared.iter().map(|name| name.to_string()).collect();
-        let optional = [&[MOTIF, TRAINING][..], &FORECAST_FILES].concat();
-        let mut outdated = self.outlet.stale(RUN, &optional);
-        outdated.retain(|name| !self.spared.contains(name));
-        outdated.extend(also_remove);
         self.outlet.write_json(RUN, &run)?;
-        Ok(self.outlet.commit(&outdated)?)
+        Ok(self.outlet.commit(also_remove)?)
     }
 }
 
@@ -201,14 +200,14 @@ pub(crate) fn note_written(output: &Output, monitor: &dyn Monitor) {
     }
 }
 
-/// Ends an analysis. Files that an earlier one wrote, and this one has not, go.
+/// Ends an analysis.
 pub(crate) fn commit_analysis(
     outlet: Outlet,
     output: &Output,
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     monitor.check()?;
-    outlet.commit_only()?;
+    outlet.commit_with_record()?;
     note_written(output, monitor);
     Ok(())
 }

@@ -20,25 +20,26 @@ pub fn simulate(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     let files = [COUNTS, RNA, MOTIF, TrueEdgeRow::SCHEMA.file, SETTINGS];
-    let mut outlet = Outlet::folder(output, &[&files[..], &simulation::CHROMATIN_FILES].concat())?;
+    let mut outlet =
+        Outlet::folder(output, SETTINGS, &[&files[..], &simulation::CHROMATIN_FILES].concat())?;
     monitor.stage("Simulating")?;
     let simulation = dynavelo_sim::simulate(settings)?;
     outlet.write_table(simulation.edge_rows())?;
-    simulation::motifs(&simulation)?.write(outlet.stage(MOTIF))?;
+    simulation::motifs(&simulation)?.write(outlet.stage(MOTIF)?)?;
     simulation::write_chromatin(&simulation, &mut outlet)?;
     let counts = simulation::counts(&simulation)?;
     drop(simulation);
-    counts.write(outlet.stage(COUNTS))?;
+    counts.write(outlet.stage(COUNTS)?)?;
     if prepared {
         let counts = AnnData::in_memory(COUNTS, counts.into());
         let completion =
             Completion::new(OpenSample::new(&counts, None).read(&[])?, true, 0, monitor)?;
-        completion.write(&counts, outlet.stage(RNA))?.writer.finish()?;
+        completion.write(&counts, outlet.stage(RNA)?)?.writer.finish()?;
     }
-    let record = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "settings": settings });
+    let record = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "settings": settings, "files": outlet.staged() });
     outlet.write_json(SETTINGS, &record)?;
     monitor.check()?;
-    outlet.commit_only()?;
+    outlet.commit(&[])?;
     let SimSettings { cells, genes, tfs, .. } = settings;
     monitor.note(format!("Simulated {cells} cells, {genes} genes and {tfs} motifs."));
     note_written(output, monitor);

@@ -57,11 +57,17 @@ pub enum IoError {
     /// Two files do not fit each other.
     #[error(transparent)]
     Between(DataError),
+    #[error(transparent)]
+    Shards(#[from] crate::ShardError),
     /// In text that was typed in place of a file's name.
     #[error(transparent)]
     Typed(DataError),
     #[error("{} exists already; choose another output folder", path.display())]
     Exists { path: PathBuf },
+    #[error("{} is not recorded as this job's earlier output, so it is not replaced; move it, or choose another output", path.display())]
+    NotOurs { path: PathBuf },
+    #[error("the result would replace its own input {}; choose another output", path.display())]
+    ReplacesInput { path: PathBuf },
     #[error("the output must be a file, with a name in UTF-8, and {} is not", path.display())]
     NotAFileName { path: PathBuf },
     #[error("another run is writing to {}; wait for it, or choose another output folder", path.display())]

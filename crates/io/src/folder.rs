@@ -101,6 +101,11 @@ impl OutputFolder {
         self.staged_at(self.staged.len() - 1)
     }
 
+    /// Where the files so far are, in the order of staging.
+    pub(crate) fn staged_paths(&self) -> impl Iterator<Item = PathBuf> {
+        (0..self.staged.len()).map(|index| self.staged_at(index))
+    }
+
     fn staged_at(&self, index: usize) -> PathBuf {
         self.scratch().join(format!("{index}-{}", self.staged[index].replace('/', "-")))
     }

@@ -4,14 +4,19 @@ use std::path::{Path, PathBuf};
 
 use dynavelo_core::tables::{Row, Schema};
 
-use crate::{IoError, Location, OutputFolder, Place, Shelf, TableWriter};
+use crate::ownership::Ownership;
+use crate::record::checksum;
+use crate::{
+    Basis, FitLink, IoError, Location, OutputFolder, Place, RECORD_ENDING, Record, Shelf,
+    TableWriter,
+};
 
 /// Where a job writes.
 #[derive(Clone, Debug)]
 pub struct Output {
     /// A folder, which is made if need be, or for a job that writes a table, its file.
     pub location: Location,
-    /// Whether earlier files may be replaced.
+    /// Whether the files of an earlier run of the same job may be replaced.
     pub force: bool,
 }
 
@@ -28,7 +33,7 @@ impl<L: Into<Location>> From<L> for Output {
 /// use dynavelo_io::{Item, Location, Outlet, Shelf};
 ///
 /// let shelf = Shelf::default();
-/// let mut outlet = Outlet::folder(&Location::Memory(shelf.clone()).into(), &["flows.csv"])?;
+/// let mut outlet = Outlet::folder(&Location::Memory(shelf.clone()).into(), "run.json", &["flows.csv"])?;
 /// outlet.write_table([FlowRow { from: "stem", to: "late", net_flow: 0.4 }])?;
 /// assert!(shelf.get("flows.csv").is_none());
 /// outlet.commit(&[])?;
@@ -42,11 +47,14 @@ pub struct Outlet {
     names: Vec<(String, String)>,
     /// The usual names of the files so far.
     staged: Vec<String>,
+    /// The name of the file that lists the others.
+    record: String,
+    fits: Vec<FitLink>,
 }
 
 #[derive(Debug)]
 enum Staging {
-    Folder(OutputFolder),
+    Folder(OutputFolder, Box<Ownership>),
     Memory { staged: Shelf, destination: Shelf },
 }
 
@@ -54,18 +62,27 @@ type Opener = fn(&Path, &[&str], bool) -> Result<OutputFolder, IoError>;
 
 impl Outlet {
     /// A folder that no other run may write to. Without `force`, none of `names` may exist in it.
-    pub fn folder(output: &Output, names: &[&str]) -> Result<Self, IoError> {
-        Self::open(output, same(names), OutputFolder::open)
+    ///
+    /// `record` is the JSON file in which the job lists its `files`.
+    pub fn folder(output: &Output, record: &str, names: &[&str]) -> Result<Self, IoError> {
+        Self::open(output, record.into(), same(names), OutputFolder::open)
     }
 
-    /// As [`folder`](Self::folder), where other jobs may write their files at the same time.
-    pub fn shared_folder(output: &Output, names: &[&str]) -> Result<Self, IoError> {
-        Self::open(output, same(names), OutputFolder::open_shared)
+    /// An analysis's files, in a folder where other jobs may write at the same time. Its record is named after `stem`.
+    pub fn shared_folder(
+        output: &Output,
+        stem: &str,
+        names: &[&str],
+        basis: Basis,
+    ) -> Result<Self, IoError> {
+        Self::for_analysis(output, stem, same(names), basis)
     }
 
-    /// A table, which is the first of `names`, and its companions. They take their stem from its file.
-    pub fn table_file(output: &Output, names: &[&str]) -> Result<Self, IoError> {
-        let Location::Path(file) = &output.location else { return Self::folder(output, names) };
+    /// An analysis's table, which is the first of `names`, and its companions. They take their stem from its file.
+    pub fn table_file(output: &Output, names: &[&str], basis: Basis) -> Result<Self, IoError> {
+        let Location::Path(file) = &output.location else {
+            return Self::shared_folder(output, stem(names[0]), names, basis);
+        };
         let name = file.file_name().and_then(|name| name.to_str());
         let name = name.ok_or_else(|| IoError::NotAFileName { path: file.clone() })?;
         let mut renamed = vec![(names[0].into(), name.into())];
@@ -74,24 +91,79 @@ impl Outlet {
             renamed.push((companion.to_string(), format!("{}{ending}", stem(name))));
         }
         let folder = Output { location: file.with_file_name("").into(), force: output.force };
-        Self::open(&folder, renamed, OutputFolder::open_shared)
+        Self::for_analysis(&folder, stem(name), renamed, basis)
     }
 
-    fn open(output: &Output, names: Vec<(String, String)>, open: Opener) -> Result<Self, IoError> {
+    fn for_analysis(
+        output: &Output,
+        stem: &str,
+        names: Vec<(String, String)>,
+        basis: Basis,
+    ) -> Result<Self, IoError> {
+        let record = format!("{stem}{RECORD_ENDING}");
+        let mut outlet = Self::open(output, record, names, OutputFolder::open_shared)?;
+        outlet.fits = basis.fits;
+        outlet.protect(&basis.inputs);
+        // Tables are often written last, and a refusal should come before the work.
+        for (usual, _) in outlet.names.iter().filter(|(usual, _)| usual.ends_with(".csv")) {
+            outlet.check_replaceable(usual)?;
+        }
+        Ok(outlet)
+    }
+
+    fn open(
+        output: &Output,
+        record: String,
+        names: Vec<(String, String)>,
+        open: Opener,
+    ) -> Result<Self, IoError> {
         let own: Vec<&str> = names.iter().map(|(_, own)| own.as_str()).collect();
         let staging = match &output.location {
-            Location::Path(path) => Staging::Folder(open(path, &own, output.force)?),
+            Location::Path(path) => {
+                let folder = open(path, &own, output.force)?;
+                let ownership = Ownership::new(path, &record, &names);
+                ownership.check_replaceable(&record)?;
+                Staging::Folder(folder, ownership.into())
+            }
             Location::Memory(shelf) => {
                 Staging::Memory { staged: Shelf::default(), destination: shelf.clone() }
             }
         };
-        Ok(Self { staging, names, staged: Vec::new() })
+        Ok(Self { staging, names, staged: Vec::new(), record, fits: Vec::new() })
+    }
+
+    /// Keeps these files from being replaced or removed.
+    pub fn protect(&mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) {
+        if let Staging::Folder(_, ownership) = &mut self.staging {
+            for input in inputs {
+                ownership.protect(input.as_ref());
+            }
+        }
+    }
+
+    /// Lets the job replace this file, though no record lists it, and keeps it otherwise.
+    pub fn adopt(&mut self, name: &str) {
+        if let Staging::Folder(_, ownership) = &mut self.staging {
+            ownership.adopt(name);
+        }
+    }
+
+    /// Fails if the file is there, and is an input or not an earlier run's.
+    pub fn check_replaceable(&self, name: &str) -> Result<(), IoError> {
+        match &self.staging {
+            Staging::Folder(_, ownership) => ownership.check_replaceable(self.own_name(name)),
+            Staging::Memory { .. } => Ok(()),
+        }
+    }
+
+    fn own_name<'a>(&'a self, name: &'a str) -> &'a str {
+        self.names.iter().find(|(usual, _)| usual == name).map_or(name, |(_, own)| own)
     }
 
     /// The folder, unless the files go to memory.
     pub fn on_disk(&self) -> Option<&OutputFolder> {
         match &self.staging {
-            Staging::Folder(folder) => Some(folder),
+            Staging::Folder(folder, _) => Some(folder),
             Staging::Memory { .. } => None,
         }
     }
@@ -116,41 +188,20 @@ impl Outlet {
         &self.staged
     }
 
-    /// Those of `names` that an earlier run wrote, and that this one has not staged.
-    ///
-    /// `record` is that run's JSON file, which lists its `files` and the `kept_inputs` among them.
-    pub fn stale<'a>(&self, record: &str, names: &[&'a str]) -> Vec<&'a str> {
-        #[derive(Default, serde::Deserialize)]
-        #[serde(default)]
-        struct Listed {
-            files: Vec<String>,
-            kept_inputs: Vec<String>,
-        }
-        let bytes = self.on_disk().and_then(|folder| std::fs::read(folder.path_of(record)).ok());
-        let earlier: Listed =
-            serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
-        let is_in = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
-        let was_written = |name| is_in(&earlier.files, name) && !is_in(&earlier.kept_inputs, name);
-        names
-            .iter()
-            .copied()
-            .filter(|name| was_written(name) && !is_in(&self.staged, name))
-            .collect()
-    }
-
     /// Where to write a file.
-    pub fn stage(&mut self, name: &str) -> Place {
+    pub fn stage(&mut self, name: &str) -> Result<Place, IoError> {
+        self.check_replaceable(name)?;
         self.staged.push(name.into());
-        let own = self.names.iter().find(|(usual, _)| usual == name).map_or(name, |(_, own)| own);
-        match &mut self.staging {
-            Staging::Folder(folder) => Place::File(folder.stage(own)),
-            Staging::Memory { staged, .. } => Place::Memory(staged.clone(), own.into()),
-        }
+        let own = self.own_name(name).to_string();
+        Ok(match &mut self.staging {
+            Staging::Folder(folder, _) => Place::File(folder.stage(&own)),
+            Staging::Memory { staged, .. } => Place::Memory(staged.clone(), own),
+        })
     }
 
     /// Starts a table, for rows that come a few at a time.
     pub fn table(&mut self, schema: &'static Schema) -> Result<TableWriter, IoError> {
-        TableWriter::create(self.stage(schema.file), schema)
+        TableWriter::create(self.stage(schema.file)?, schema)
     }
 
     /// Writes a whole table.
@@ -166,13 +217,16 @@ impl Outlet {
     /// Writes a value as JSON.
     pub fn write_json(&mut self, name: &str, value: &impl serde::Serialize) -> Result<(), IoError> {
         let value = serde_json::to_value(value).map_err(IoError::writing(name.as_ref()))?;
-        self.stage(name).write(format!("{value:#}\n"))
+        self.stage(name)?.write(format!("{value:#}\n"))
     }
 
-    /// Gives the files their names, and removes `outdated` ones.
-    pub fn commit(self, outdated: &[&str]) -> Result<(), IoError> {
+    /// Gives the files their names. An earlier run's other files go, and so do `also_outdated` ones.
+    pub fn commit(self, also_outdated: &[&str]) -> Result<(), IoError> {
+        let written = self.written();
         match self.staging {
-            Staging::Folder(folder) => folder.commit(outdated),
+            Staging::Folder(folder, ownership) => {
+                folder.commit(&[&ownership.outdated(&written), also_outdated].concat())
+            }
             Staging::Memory { staged, destination } => {
                 for (name, item) in staged.take_all() {
                     destination.put(&name, item);
@@ -182,12 +236,24 @@ impl Outlet {
         }
     }
 
-    /// Commits, and removes the job's other files, which an earlier run left.
-    pub fn commit_only(mut self) -> Result<(), IoError> {
-        let names = std::mem::take(&mut self.names);
-        let unwritten = names.iter().filter(|(usual, _)| !self.staged.contains(usual));
-        let outdated: Vec<&str> = unwritten.map(|(_, own)| own.as_str()).collect();
-        self.commit(&outdated)
+    /// Commits an analysis, and in a folder its [`Record`].
+    pub fn commit_with_record(mut self) -> Result<(), IoError> {
+        if let Some(folder) = self.on_disk() {
+            let files = self.written();
+            let mut record =
+                Record { version: env!("CARGO_PKG_VERSION").into(), ..Default::default() };
+            for (name, path) in files.iter().zip(folder.staged_paths()) {
+                record.checksums.insert(name.clone(), checksum(&path)?);
+            }
+            record.files = files;
+            record.fits = self.fits.iter().map(|fit| fit.seen_from(&folder.path_of(""))).collect();
+            self.write_json(&self.record.clone(), &record)?;
+        }
+        self.commit(&[])
+    }
+
+    fn written(&self) -> Vec<String> {
+        self.staged.iter().map(|name| self.own_name(name).into()).collect()
     }
 }
 

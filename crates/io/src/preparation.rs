@@ -19,7 +19,7 @@
 //! let settings = PrepSettings { quality: None, ..Default::default() };
 //! let sample = Sample::new(opened.read(&[])?, &settings, &Silent)?;
 //! let mut prepared = prepare(vec![sample], MotifReference::default(), &settings, &Silent)?;
-//! let mut outlet = Outlet::folder(&folder.path().into(), &[])?;
+//! let mut outlet = Outlet::folder(&folder.path().into(), "prepare.json", &[])?;
 //! opened.write(prepared.samples.remove(0), &[], true, &mut outlet, &Silent)?;
 //! outlet.commit(&[])?;
 //! assert!(AnnData::open(&(&folder.path().join("rna.h5ad")).into(), Role::Rna)?.has("layers/counts"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 
-use crate::{IoError, Location, Outlet, Output};
+use crate::{IoError, Location, OutputFolder, Place};
 
 impl Location {
     /// What [`remember`](Self::remember) stored under `key` in this file, if anything.
@@ -26,10 +26,15 @@ impl Location {
         if all.insert(key.into(), value.into()).is_some_and(|before| before == value) {
             return Ok(());
         }
-        let output = Output { location: self.clone(), force: true };
-        let mut outlet = Outlet::shared_folder(&output, &[file])?;
-        outlet.write_json(file, &all)?;
-        outlet.commit(&[])
+        let text = format!("{:#}\n", serde_json::json!(all));
+        match self {
+            Self::Memory(shelf) => Place::Memory(shelf.clone(), file.into()).write(text),
+            Self::Path(path) => {
+                let mut folder = OutputFolder::open_shared(path, &[file], true)?;
+                folder.stage_text(file, &text)?;
+                folder.commit(&[])
+            }
+        }
     }
 
     fn reminders(&self, file: &str) -> Result<BTreeMap<String, String>, IoError> {

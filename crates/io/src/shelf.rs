@@ -71,6 +71,14 @@ impl Shelf {
 }
 
 impl Location {
+    /// Its folder, unless it is in memory.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Path(folder) => Some(folder),
+            Self::Memory(_) => None,
+        }
+    }
+
     /// What messages call a file in it.
     pub fn path_of(&self, name: &str) -> PathBuf {
         match self {

@@ -75,11 +75,11 @@ pub fn write_chromatin(simulation: &Simulation, outlet: &mut Outlet) -> Result<(
     };
     let names = chromatin.peaks.iter().map(name).collect();
     let peaks = NamedMatrix::new(simulation.cells.clone(), names, chromatin.counts.clone().into());
-    Contents::from(peaks.map_err(IoError::Typed)?).write(outlet.stage(PEAKS))?;
-    outlet.stage(GENOME).write(fasta(chromatin))?;
+    Contents::from(peaks.map_err(IoError::Typed)?).write(outlet.stage(PEAKS)?)?;
+    outlet.stage(GENOME)?.write(fasta(chromatin))?;
     let genes = simulation.genes.iter().zip(&chromatin.starts).map(gtf_line);
-    outlet.stage(GENES).write(genes.collect::<String>())?;
-    outlet.stage(PROFILES).write(chromatin.profiles.iter().map(jaspar).collect::<String>())
+    outlet.stage(GENES)?.write(genes.collect::<String>())?;
+    outlet.stage(PROFILES)?.write(chromatin.profiles.iter().map(jaspar).collect::<String>())
 }
 
 fn fasta(chromatin: &Chromatin) -> Vec<u8> {

@@ -77,7 +77,7 @@ impl ScreenSettings {
     }
 
     /// The genes of each perturbation of the whole screen.
-    pub(crate) fn targets(&self, features: &Features) -> Result<Vec<Vec<usize>>, PerturbError> {
+    pub fn targets(&self, features: &Features) -> Result<Vec<Vec<usize>>, PerturbError> {
         let mut targets = self.genes.combinations(features)?;
         let count = targets.len();
         if !self.pairs {

@@ -21,6 +21,21 @@ impl Report {
         Self { draft, genes }
     }
 
+    /// Names the analyses that are `stale` and the folders that were `dropped`, and returns those sentences.
+    pub fn leave_out(&mut self, stale: &[String], dropped: &[String]) -> Vec<String> {
+        let reasons = [
+            (stale, "Left out, as their fit has been replaced or is gone"),
+            (dropped, "Left out, as the study no longer has them"),
+        ];
+        let mut sentences = Vec::new();
+        for (names, reason) in reasons.into_iter().filter(|(names, _)| !names.is_empty()) {
+            let sentence = format!("{reason}: {}.", names.join(", "));
+            self.draft.page.text(&sentence);
+            sentences.push(sentence);
+        }
+        sentences
+    }
+
     /// Adds a section: a sample's maps and tables, or without one, tables across samples.
     ///
     /// Tables of a kind that the page does not show are left out.

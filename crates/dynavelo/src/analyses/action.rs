@@ -4,6 +4,7 @@ use dynavelo_core::tables::{DisplacementRow, Row};
 use dynavelo_io::{AnnDataWriter, Axis, Column, Outlet, Output};
 use dynavelo_vectorfield::likeliest_cells;
 
+use crate::analysis::basis;
 use crate::results::commit_analysis;
 use crate::{Analysis, Error};
 
@@ -20,7 +21,11 @@ pub fn least_action(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     let field = analysis.field().ok_or(Error::NeedsField { what: "a least action path" })?;
-    let mut outlet = Outlet::table_file(output, &[DisplacementRow::SCHEMA.file, POINTS])?;
+    let mut outlet = Outlet::table_file(
+        output,
+        &[DisplacementRow::SCHEMA.file, POINTS],
+        basis([analysis], &()),
+    )?;
     let fitted = analysis.fitted();
     let ends = [fitted.find_cell(from, TYPICAL)?, fitted.find_cell(to, TYPICAL)?];
     monitor.stage("Finding the path")?;
@@ -37,7 +42,7 @@ pub fn least_action(
     let names = Vec::from_iter((0..times.len()).map(|point| point.to_string()));
     let genes = Vec::from_iter(fitted.features().of_kind(Kind::Rna));
     let mut file =
-        AnnDataWriter::over_features(outlet.stage(POINTS), &names, fitted.features(), &genes)?;
+        AnnDataWriter::over_features(outlet.stage(POINTS)?, &names, fitted.features(), &genes)?;
     file.dense("X", found.expression.view())?;
     file.column(Axis::Cells, "time", &Column::Numbers(times))?;
     for picture in analysis.pictures(0)? {

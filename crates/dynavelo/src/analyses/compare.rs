@@ -2,7 +2,7 @@ use dynavelo_core::monitor::Monitor;
 use dynavelo_core::tables::{DifferenceRow, Row};
 use dynavelo_io::{Outlet, Output};
 
-use crate::analysis::animals;
+use crate::analysis::{animals, basis};
 use crate::results::commit_analysis;
 use crate::{Analysis, Error};
 
@@ -13,7 +13,8 @@ pub fn compare(
     output: &Output,
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let mut outlet = Outlet::table_file(output, &[DifferenceRow::SCHEMA.file])?;
+    let basis = basis(first.iter().chain(second), &());
+    let mut outlet = Outlet::table_file(output, &[DifferenceRow::SCHEMA.file], basis)?;
     let comparison = dynavelo_perturb::compare(&animals(first), &animals(second), monitor)?;
     comparison.describe(monitor);
     outlet.write_table(comparison.rows())?;

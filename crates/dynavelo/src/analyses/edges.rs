@@ -5,6 +5,7 @@ use dynavelo_io::{Outlet, Output, read_edges};
 use dynavelo_perturb::CellEdges;
 
 use super::limits::bytes_of;
+use crate::analysis::basis;
 use crate::results::commit_analysis;
 use crate::settings::EdgesSettings;
 use crate::{Analysis, Error};
@@ -17,8 +18,8 @@ pub fn edges(
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
     let fitted = analysis.fitted();
-    let mut outlet =
-        Outlet::shared_folder(output, &[EdgeInCellRow::SCHEMA.file, EdgeInTimeRow::SCHEMA.file])?;
+    let names = [EdgeInCellRow::SCHEMA.file, EdgeInTimeRow::SCHEMA.file];
+    let mut outlet = Outlet::shared_folder(output, "edges", &names, basis([analysis], settings))?;
     let named = read_edges(&settings.edges, fitted.features())?;
     outlet.check_room(bytes_of(fitted.data().cells() * named.len(), 0))?;
     let mut paths = CellPath::parse_all(fitted.groups(), &settings.path)?;

@@ -11,6 +11,7 @@ use dynavelo_report::{MOST_GRAPH_EDGES, graphml};
 
 use self::whole::WholeNetworks;
 use super::limits::{MOST_ROWS, bytes_of};
+use crate::analysis::basis;
 use crate::results::commit_analysis;
 use crate::settings::{GrnMethod, GrnSettings};
 use crate::{Analysis, Error, SettingsError};
@@ -28,10 +29,8 @@ pub fn grn(
 ) -> Result<(), Error> {
     let fitted = analysis.fitted();
     let features = fitted.features();
-    let mut outlet = Outlet::table_file(
-        output,
-        &[EdgeRow::SCHEMA.file, HubRow::SCHEMA.file, WHOLE, CELLS, GRAPH],
-    )?;
+    let names = [EdgeRow::SCHEMA.file, HubRow::SCHEMA.file, WHOLE, CELLS, GRAPH];
+    let mut outlet = Outlet::table_file(output, &names, basis([analysis], settings))?;
     let knockouts = std::cell::LazyCell::new(|| ModelKnockouts::new(fitted));
     let mut scope = scope(settings, features)?;
     let circuit;
@@ -58,10 +57,10 @@ pub fn grn(
     ))?;
 
     if settings.per_cell {
-        cells::write(outlet.stage(CELLS), fitted, inference.block(), monitor)?;
+        cells::write(outlet.stage(CELLS)?, fitted, inference.block(), monitor)?;
     }
     let whole =
-        is_cut.then(|| WholeNetworks::new(outlet.stage(WHOLE), features, inference.block()));
+        is_cut.then(|| WholeNetworks::new(outlet.stage(WHOLE)?, features, inference.block()));
     let mut whole = whole.transpose()?;
     let mut table = outlet.table(EdgeRow::SCHEMA)?;
     let mut hubs = outlet.table(HubRow::SCHEMA)?;
@@ -83,7 +82,7 @@ pub fn grn(
     table.finish()?;
     hubs.finish()?;
     if settings.graphml {
-        outlet.stage(GRAPH).write(graphml(features, &strongest))?;
+        outlet.stage(GRAPH)?.write(graphml(features, &strongest))?;
     }
     if let Some(whole) = whole {
         whole.finish()?;
@@ -113,7 +112,8 @@ pub fn grn_changes(
         return Err(SettingsError::NotForChanges { given }.into());
     }
     let features = first.fitted().features();
-    let mut outlet = Outlet::table_file(output, &[EdgeChangeRow::SCHEMA.file])?;
+    let basis = basis([first, second], settings);
+    let mut outlet = Outlet::table_file(output, &[EdgeChangeRow::SCHEMA.file], basis)?;
     let changes =
         network_changes(first.fitted(), second.fitted(), &scope(settings, features)?, monitor)?;
     outlet.write_table(changes.iter().flat_map(|group| group.rows(features)))?;

@@ -7,17 +7,16 @@ use dynavelo_core::Kind;
 use dynavelo_core::derivatives::{Linear, Response};
 use dynavelo_core::monitor::Monitor;
 use dynavelo_core::random::Seed;
-use dynavelo_io::{Outlet, Output, read_selection, sha256, sha256_of};
+use dynavelo_io::{Outlet, Output, read_selection};
 use dynavelo_perturb::{Draws, Experiment, Observed, Replay, ScreenSettings, Shard};
 use dynavelo_vectorfield::Variant;
 
 pub(crate) use self::files::CELLS;
-use self::files::{FILES, LAYERS, RECORD, ScreenRecord};
+use self::files::{FILES, LAYERS, RECORD, STEM, ScreenRecord};
 pub use self::merge::merge;
 use self::outcomes::{OutcomeFiles, RowChoice};
 use super::limits::bytes_of;
-use crate::analysis::animals;
-use crate::record::MODEL;
+use crate::analysis::{animals, basis};
 use crate::results::commit_analysis;
 use crate::settings::{PerturbSettings, ResponseKind};
 use crate::{Analysis, Error, SettingsError};
@@ -40,7 +39,9 @@ pub fn perturb(
         ("per_cell", settings.per_cell),
     ])?;
     let fitted = analysis.fitted();
-    let mut outlet = Outlet::shared_folder(output, &FILES)?;
+    let basis = basis([analysis].into_iter().chain(observed), settings);
+    let fits = basis.fits.iter().map(|fit| fit.id.clone()).collect();
+    let mut outlet = Outlet::shared_folder(output, STEM, &FILES, basis)?;
     // Whoever chose Dynamo's field or responses has asked for them.
     let paper =
         settings.paper || settings.response != ResponseKind::Model || analysis.field().is_some();
@@ -85,27 +86,7 @@ pub fn perturb(
     let lineages = files.finish(monitor)?;
     outlet.write_table(lineages.rows(&fates))?;
 
-    let record = ScreenRecord {
-        version: env!("CARGO_PKG_VERSION").into(),
-        model: sha256_of(&analysis.location.read(MODEL)?),
-        inputs: analysis.all_inputs(),
-        genes: settings.genes.clone(),
-        pairs: settings.pairs,
-        perturbations: experiment.total(),
-        levels: format!("{:?}", screen.levels),
-        response: format!("{:?}", settings.response),
-        only: settings.only,
-        group: screen.group,
-        from: screen.from,
-        paper: settings.paper,
-        prior: settings.prior.as_deref().map(sha256).transpose()?,
-        tfs: fitted.features().tfs().len(),
-        lineages: fates.names().map(String::from).collect(),
-        samples: settings.samples,
-        seed: settings.seed,
-        groups: fitted.groups().names().into(),
-        shard: screen.shard,
-    };
+    let record = ScreenRecord::new(analysis, fits, settings, &screen, &fates)?;
     outlet.write_json(RECORD, &record)?;
     let with_motif =
         perturbations.iter().filter(|perturbation| perturbation.moves(Kind::Motif)).count();

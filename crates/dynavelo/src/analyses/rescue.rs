@@ -5,7 +5,7 @@ use dynavelo_perturb::{
     Genotypes, OtherEdit, PerturbError, Replay, TrueRates, rescue_through, true_rescue_rates,
 };
 
-use crate::analysis::animals;
+use crate::analysis::{animals, basis};
 use crate::results::commit_analysis;
 use crate::settings::RescueSettings;
 use crate::{Analysis, Error};
@@ -18,10 +18,9 @@ pub fn rescue(
     output: &Output,
     monitor: &dyn Monitor,
 ) -> Result<(), Error> {
-    let mut outlet = Outlet::table_file(
-        output,
-        &[RescueRow::SCHEMA.file, OtherRescueRow::SCHEMA.file, TrueRescueRow::SCHEMA.file],
-    )?;
+    let names = [RescueRow::SCHEMA.file, OtherRescueRow::SCHEMA.file, TrueRescueRow::SCHEMA.file];
+    let all = samples.mutant.iter().chain(samples.wild_type).chain(double_mutants);
+    let mut outlet = Outlet::table_file(output, &names, basis(all, settings))?;
     let candidates = settings.genes.as_deref().map(read_selection).transpose()?;
     let settings = dynavelo_perturb::RescueSettings { candidates, seed: settings.seed };
     let (first, mutants) = samples.mutant.split_first().ok_or(PerturbError::NoSample)?;

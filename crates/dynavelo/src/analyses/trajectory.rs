@@ -10,6 +10,7 @@ use dynavelo_trajectory::{Fates, late_cells, named_cells, trend_differences, tre
 
 pub(crate) use self::generated::GENERATED;
 use self::generated::Runs;
+use crate::analysis::basis;
 use crate::results::commit_analysis;
 use crate::settings::TrajectorySettings;
 use crate::{Analysis, Error};
@@ -35,7 +36,8 @@ pub fn trajectory(
 ) -> Result<(), Error> {
     let fitted = analysis.fitted();
     let features = fitted.features();
-    let mut outlet = Outlet::shared_folder(output, &FILES)?;
+    let basis = basis([analysis].into_iter().chain(other), settings);
+    let mut outlet = Outlet::shared_folder(output, "trajectory", &FILES, basis)?;
     let generation = settings.generation()?;
     generation.check()?;
     let mut paths = CellPath::parse_all(fitted.groups(), &settings.path)?;
@@ -93,7 +95,7 @@ fn write_fates(
         }
     }
     let states = Column::of_codes(fates.names().map(String::from).collect(), codes);
-    let mut file = AnnDataWriter::over_cells(outlet.stage(FATES), fitted)?;
+    let mut file = AnnDataWriter::over_cells(outlet.stage(FATES)?, fitted)?;
     file.column(Axis::Cells, "terminal_state", &states)?;
     file.dense("obsm/fate_probabilities", probabilities.view())?;
     file.sparse("obsp/transitions", fates.transitions())?;

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use burn::tensor::backend::Backend;
 use dynavelo_core::Advice;
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::{Location, Output};
+use dynavelo_io::{IoError, Location, Output};
 use dynavelo_model::{ModelError, Training};
-use dynavelo_train::TrainError;
+use dynavelo_train::{TrainError, kind_of};
 
 use super::cells::GuidedCells;
 use crate::settings::{FitMethod, FitSettings};
@@ -42,9 +42,15 @@ pub(super) fn checkpoint_path(
         _ => return Ok(None),
     };
     let path = folder.join(CHECKPOINT);
-    if settings.method == FitMethod::Dynavelo && path.exists() && !settings.resume && !output.force
-    {
-        return Err(Error::Unfinished { folder: folder.clone() });
+    if settings.method == FitMethod::Dynavelo && path.exists() && !settings.resume {
+        let is_same = |member: &PathBuf| member.canonicalize().ok() == folder.canonicalize().ok();
+        if settings.merge.iter().any(is_same) {
+            return Err(IoError::ReplacesInput { path }.into());
+        } else if std::fs::read(&path).ok().and_then(|bytes| kind_of(&bytes)).is_none() {
+            return Err(IoError::NotOurs { path }.into());
+        } else if !output.force {
+            return Err(Error::Unfinished { folder: folder.clone() });
+        }
     }
     Ok(Some(path))
 }

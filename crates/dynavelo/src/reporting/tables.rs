@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dynavelo_core::tables::{DriverRow, FateRow, Row, SummaryRow, TrendRow, schema_of};
-use dynavelo_io::{AnnData, Axis, IoError, Role, key_part, read_csv};
+use dynavelo_io::{AnnData, Axis, IoError, Role, Survey, key_part, read_csv};
 use dynavelo_report::{Band, CellValues, Companion, Generated, ReadError, Rows, Sample, Table};
 
 use crate::analyses::{CELLS, FATES, GENERATED};
@@ -25,6 +25,7 @@ pub(super) fn read(
     path: &Path,
     name: String,
     sample: Option<&Sample>,
+    survey: &Survey,
 ) -> Result<Option<Table>, IoError> {
     let mut schema = None;
     if path.extension().is_some_and(|ending| ending == "csv") {
@@ -34,7 +35,11 @@ pub(super) fn read(
         });
     }
     let Some(schema) = schema else { return Ok(None) };
-    let beside = |name: &str| AnnData::open(&(&path.with_file_name(name)).into(), Role::Rna).ok();
+    let beside = |name: &str| {
+        let other = path.with_file_name(name);
+        let is_of_one_run = survey.is_recorded(&other) == survey.is_recorded(path);
+        AnnData::open(&(&other).into(), Role::Rna).ok().filter(|_| is_of_one_run)
+    };
     let picture = sample.and_then(|sample| sample.views[0].picture.as_ref());
     let companion = if schema == FateRow::SCHEMA
         && let Some(file) = beside(FATES)

@@ -165,13 +165,13 @@ impl<'a> OpenFiles<'a> {
         let PreparedSample { expression, kept, geometry, velocity, motifs } = sample;
         let rna = RnaFile { sources: self.sources(), kept: &kept, is_normalised_here, annotations };
         if let Some((motifs, input)) = motifs.zip(self.accessibility.as_ref()) {
-            write_motifs(motifs, input, &rna, outlet.stage(&self.files.output_name(MOTIF)))?;
+            write_motifs(motifs, input, &rna, outlet.stage(&self.files.output_name(MOTIF))?)?;
         }
         let file = rna.write(
             Some(expression),
             geometry,
             velocity,
-            outlet.stage(&self.files.output_name(RNA)),
+            outlet.stage(&self.files.output_name(RNA))?,
         )?;
         for moved in file.writer.finish()? {
             monitor.note(format!(

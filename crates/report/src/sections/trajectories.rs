@@ -25,6 +25,9 @@ pub(super) fn fates(draft: &mut Draft, subject: Subject) -> Shown {
         && let Companion::Fates(probabilities) = &subject.table.companion
     {
         let names = distinct(sheet.rows().map(|row| row.text("fate")));
+        if names.len() > MOST_MAPS {
+            draft.page.text(&format!("The first {MOST_MAPS} of {} fates are drawn.", names.len()));
+        }
         let probabilities = sample.in_order(probabilities);
         for (fate, column) in names.iter().zip(probabilities.columns()).take(MOST_MAPS) {
             let values = column.to_vec();
@@ -39,6 +42,9 @@ pub(super) fn drivers(draft: &mut Draft, subject: Subject) -> Shown {
     if let Companion::Paths { trends, generated } = &subject.table.companion {
         let sheet = Sheet::whole(subject.rows())?;
         let mut paths = sheet.by(|row| row.text("path").to_string());
+        if paths.len() > MOST_PATHS {
+            draft.page.text(&format!("The first {MOST_PATHS} of {} paths are drawn.", paths.len()));
+        }
         paths.truncate(MOST_PATHS);
         if let Some(generated) = generated {
             let genes =

@@ -21,7 +21,7 @@ pub(super) fn write(
     monitor.stage("Mapping cells")?;
     let fitted = analysis.fitted();
     let perturbations = experiment.perturbations();
-    let mut file = AnnDataWriter::over_cells(outlet.stage(CELLS), fitted)?;
+    let mut file = AnnDataWriter::over_cells(outlet.stage(CELLS)?, fitted)?;
     let fates = (!settings.no_arrows).then(|| experiment.replay().fates());
     let pictures = if fates.is_some() { analysis.pictures(0)? } else { Vec::new() };
     for picture in &pictures {

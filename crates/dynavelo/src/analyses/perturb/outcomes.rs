@@ -45,7 +45,7 @@ impl<'a> OutcomeFiles<'a> {
             fitted.parts_and_all().into_iter().map(|(name, _)| name).collect();
         let is_cut = rows.most < groups.len() * features.count();
         let whole = is_cut
-            .then(|| Whole::new(outlet.stage(WHOLE), features, perturbations, &groups))
+            .then(|| Whole::new(outlet.stage(WHOLE)?, features, perturbations, &groups))
             .transpose()?;
         let agreement = match observed {
             Some(observed) => Some((observed, outlet.table(AgreementRow::SCHEMA)?)),

@@ -122,8 +122,12 @@ impl Runs<'_> {
             .map(|row| format!("{}-{}", row / points, row % points))
             .collect();
         let all = Vec::from_iter(0..fitted.features().count());
-        let mut file =
-            AnnDataWriter::over_features(outlet.stage(GENERATED), &names, fitted.features(), &all)?;
+        let mut file = AnnDataWriter::over_features(
+            outlet.stage(GENERATED)?,
+            &names,
+            fitted.features(),
+            &all,
+        )?;
         let rows = || runs.iter().flat_map(|run| std::iter::repeat_n(*run, points));
         let groups = fitted.groups();
         let cells = rows().map(|(cell, _)| fitted.data().cell_name(cell));
