@@ -16,10 +16,11 @@ use dynavelo::{Analysis, Error, Inputs, Output, Samples};
 use serde::Serialize;
 
 use crate::OnResults;
+use crate::study::counted;
 
 const BEST_TARGETS: usize = 3;
 
-/// A job with all that it is given. Its serial form tells whether it has changed.
+/// A job with all that it is given. Its serial form tells whether it has changed, so that has no paths.
 #[derive(Serialize)]
 pub(crate) enum Job<'a> {
     Prepare {
@@ -28,35 +29,48 @@ pub(crate) enum Job<'a> {
         settings: &'a PrepareSettings,
     },
     Fit {
+        #[serde(skip)]
         prepared: PathBuf,
         settings: &'a FitSettings,
     },
     Grn {
+        #[serde(skip)]
         result: PathBuf,
+        #[serde(serialize_with = "counted")]
         informants: Vec<PathBuf>,
         how: OnResults<GrnSettings>,
     },
     Trajectory {
+        #[serde(skip)]
         result: PathBuf,
         how: &'a OnResults<TrajectorySettings>,
     },
     Perturb {
+        #[serde(skip)]
         result: PathBuf,
+        #[serde(serialize_with = "counted")]
         informants: Vec<PathBuf>,
         how: &'a OnResults<PerturbSettings>,
     },
     Compare {
+        #[serde(serialize_with = "counted")]
         wild_types: Vec<PathBuf>,
+        #[serde(serialize_with = "counted")]
         mutants: Vec<PathBuf>,
     },
     Rescue {
+        #[serde(serialize_with = "counted")]
         wild_types: Vec<PathBuf>,
+        #[serde(serialize_with = "counted")]
         mutants: Vec<PathBuf>,
         how: &'a OnResults<RescueSettings>,
     },
     BestTargets {
+        #[serde(skip)]
         result: PathBuf,
+        #[serde(serialize_with = "counted")]
         informants: Vec<PathBuf>,
+        #[serde(skip)]
         ranking: PathBuf,
     },
     Report {
@@ -80,10 +94,11 @@ fn described<S: serde::Serializer>(samples: &Samples, serializer: S) -> Result<S
 }
 
 impl Job<'_> {
-    /// Replaces whatever is at `out`.
+    /// Replaces its own earlier files at `out`, and with `force` anyone's report.
     pub fn run<B: Backend>(
         &self,
         out: &Path,
+        force: bool,
         compute: &Compute<B>,
         monitor: &dyn Monitor,
     ) -> Result<(), Error> {
@@ -167,7 +182,7 @@ impl Job<'_> {
                     monitor,
                 )
             }
-            Self::Report { settings } => dynavelo::report(out, settings, true, monitor),
+            Self::Report { settings } => dynavelo::report(out, settings, force, monitor),
         }
     }
 }

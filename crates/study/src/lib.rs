@@ -18,6 +18,7 @@ mod file;
 mod job;
 mod plan;
 mod run;
+mod step;
 mod study;
 
 pub use demo::demo;

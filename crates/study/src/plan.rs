@@ -4,40 +4,41 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use dynavelo::core::names::Examples;
-use dynavelo::io::preparation::RNA;
+use dynavelo::io::preparation::{MOTIF, RECORD, RNA};
+use dynavelo::io::{DROPPED, RECORD_ENDING, sha256_of};
 use dynavelo::settings::GrnSettings;
 use dynavelo::{SampleFiles, Samples};
 
 use crate::job::Job;
+use crate::step::Step;
 use crate::{OnResults, Study, StudyError};
 
-/// Holds, for each finished step, what it was made from.
-pub(crate) const STAMPS: &str = ".steps";
+const SAMPLES: &str = "samples";
+const GENOTYPES: &str = "genotypes";
+const BEST_TARGETS: &str = "best-targets";
 
-/// A job, with the files that decide whether it is redone.
-pub(crate) struct Step<'a> {
-    pub name: String,
-    pub job: Job<'a>,
-    /// The folder or the table that it writes.
-    pub out: PathBuf,
-    /// Besides the files that its settings name.
-    pub inputs: Vec<PathBuf>,
-    /// It is redone if one of these is gone.
-    pub outputs: Vec<PathBuf>,
+/// An analysis of `results` that writes the table `out`.
+fn table_step<'a>(name: String, job: Job<'a>, results: &[&[PathBuf]], out: PathBuf) -> Step<'a> {
+    let record = out.with_extension(RECORD_ENDING.trim_prefix('.'));
+    Step { results: results.concat(), ..Step::new(name, job, out, record) }
 }
 
-impl<'a> Step<'a> {
-    fn on_results(name: String, job: Job<'a>, results: &[&[PathBuf]], out: PathBuf) -> Self {
-        let files =
-            |result: &PathBuf| ["run.json", "model.safetensors"].map(|name| result.join(name));
-        let inputs = results.concat().iter().flat_map(files).collect();
-        Self { name, job, inputs, outputs: vec![out.clone()], out }
-    }
+/// One that writes the files of `command` into the folder `out`.
+fn folder_step<'a>(
+    name: String,
+    command: &str,
+    job: Job<'a>,
+    results: &[&[PathBuf]],
+    out: PathBuf,
+) -> Step<'a> {
+    let record = out.join(format!("{command}{RECORD_ENDING}"));
+    Step { results: results.concat(), ..Step::new(name, job, out, record) }
+}
 
-    /// The file that records what it was last made from.
-    pub fn stamp(&self, study: &Path) -> PathBuf {
-        study.join(STAMPS).join(self.name.replace([' ', '/'], "-"))
-    }
+/// For a step that takes the terminal types which its first result remembers.
+fn with_terminal_types(mut step: Step) -> Step {
+    step.optional_inputs.push(step.results[0].join("terminal.json"));
+    step
 }
 
 impl Study {
@@ -48,17 +49,28 @@ impl Study {
         for sample in &self.samples {
             steps.extend(self.steps_of_sample(name_of(sample)));
         }
-        for genotype in mutants {
-            steps.extend(self.steps_of_mutant(genotype));
+        for genotype in &mutants {
+            steps.extend(self.steps_of_mutant(genotype, &folder_name(genotype, &mutants)));
         }
-        steps.push(Step {
-            name: "report".into(),
-            job: Job::Report { settings: &self.report },
-            out: self.out.clone(),
-            inputs: steps.iter().map(|step| step.stamp(&self.out)).collect(),
-            outputs: vec![self.out.join("report.html")],
-        });
+        let job = Job::Report { settings: &self.report };
+        let mut report = folder_step("report".into(), "report", job, &[], self.out.clone());
+        report.inputs = steps.iter().map(|step| step.stamp_path(&self.out)).collect();
+        report.optional_inputs.push(self.out.join(DROPPED));
+        steps.push(report);
         Ok(steps)
+    }
+
+    /// The folders that this or an earlier version of the study may have written, from its own.
+    pub(crate) fn possible_folders(&self) -> BTreeSet<String> {
+        let mut folders = BTreeSet::new();
+        for kind in [SAMPLES, GENOTYPES] {
+            for entry in std::fs::read_dir(self.out.join(kind)).into_iter().flatten().flatten() {
+                folders.insert(format!("{kind}/{}", entry.file_name().display()));
+            }
+        }
+        let names = self.samples.iter().map(name_of);
+        folders.extend(names.map(|name| format!("{SAMPLES}/{name}/{BEST_TARGETS}")));
+        folders
     }
 
     fn mutant_genotypes(&self) -> Result<BTreeSet<&str>, StudyError> {
@@ -77,7 +89,7 @@ impl Study {
     }
 
     fn result_of(&self, sample: &str) -> PathBuf {
-        self.out.join("samples").join(sample)
+        self.out.join(SAMPLES).join(sample)
     }
 
     fn results_of(&self, genotype: Option<&str>) -> Vec<PathBuf> {
@@ -86,31 +98,22 @@ impl Study {
     }
 
     fn preparation(&self) -> Step<'_> {
-        let files = self
-            .samples
-            .iter()
-            .map(|sample| sample.output_name(RNA))
-            .chain(["prepare.json".into()]);
+        let samples = Samples { files: self.samples.clone(), sheet: None };
+        let job = Job::Prepare { samples, settings: &self.prepare };
         Step {
-            name: "prepare".into(),
-            job: Job::Prepare {
-                samples: Samples { files: self.samples.clone(), sheet: None },
-                settings: &self.prepare,
-            },
-            out: self.prepared(),
             inputs: self.samples.iter().flat_map(SampleFiles::paths).map(PathBuf::from).collect(),
-            outputs: files.map(|file| self.prepared().join(file)).collect(),
+            ..Step::new("prepare".into(), job, self.prepared(), self.prepared().join(RECORD))
         }
     }
 
     fn fit_of(&self, name: &str) -> Step<'_> {
         let prepared = self.prepared().join(name);
+        let job = Job::Fit { prepared: prepared.clone(), settings: &self.fit };
+        let out = self.result_of(name);
         Step {
-            name: format!("fit {name}"),
-            job: Job::Fit { prepared: prepared.clone(), settings: &self.fit },
-            out: self.result_of(name),
-            inputs: vec![prepared],
-            outputs: vec![self.result_of(name).join("run.json")],
+            inputs: vec![prepared.join(RNA)],
+            optional_inputs: vec![prepared.join(MOTIF)],
+            ..Step::new(format!("fit {name}"), job, out.clone(), out.join("run.json"))
         }
     }
 
@@ -123,14 +126,7 @@ impl Study {
     fn steps_of_sample(&self, name: &str) -> [Step<'_>; 3] {
         let result = || self.result_of(name);
         let informants = self.informants_of(&result());
-        let analysis = |command: &str, job, others: &[&[PathBuf]], out: &str| {
-            Step::on_results(
-                format!("{command} {name}"),
-                job,
-                &[&[result()], &others.concat()],
-                result().join(out),
-            )
-        };
+        let own = &[result()][..];
         let Self { grn, trajectory, perturb, .. } = self;
         let network =
             Job::Grn { result: result(), informants: informants.clone(), how: grn.clone() };
@@ -138,21 +134,36 @@ impl Study {
         let screen =
             Job::Perturb { result: result(), informants: informants.clone(), how: perturb };
         [
-            analysis("grn", network, &[&informants, &grn.others], "grn.csv"),
-            analysis("trajectory", paths, &[&trajectory.others], "trajectory"),
-            analysis("perturb", screen, &[&informants, &perturb.others], "screen"),
+            table_step(
+                format!("grn {name}"),
+                network,
+                &[own, &informants, &grn.others],
+                result().join("grn.csv"),
+            ),
+            folder_step(
+                format!("trajectory {name}"),
+                "trajectory",
+                paths,
+                &[own, &trajectory.others],
+                result().join("trajectory"),
+            ),
+            with_terminal_types(folder_step(
+                format!("perturb {name}"),
+                "perturb",
+                screen,
+                &[own, &informants, &perturb.others],
+                result().join("screen"),
+            )),
         ]
     }
 
-    fn steps_of_mutant(&self, genotype: &str) -> [Step<'_>; 4] {
+    fn steps_of_mutant(&self, genotype: &str, folder: &str) -> [Step<'_>; 4] {
         let mutants = self.results_of(Some(genotype));
         let wild_types = self.results_of(self.wild_type.as_deref());
-        let name = genotype
-            .replace(|letter: char| !letter.is_alphanumeric() && !"-_+".contains(letter), "_");
-        let folder = self.out.join("genotypes").join(&name);
+        let folder = self.out.join(GENOTYPES).join(folder);
         let ranking = folder.join("rescue.csv");
         let step = |what: &str, job, results: &[&[PathBuf]], out| {
-            Step::on_results(format!("{what} {name}"), job, results, out)
+            table_step(format!("{what} {genotype}"), job, results, out)
         };
 
         let compare = Job::Compare { wild_types: wild_types.clone(), mutants: mutants.clone() };
@@ -173,12 +184,9 @@ impl Study {
             informants: informants.clone(),
             ranking: ranking.clone(),
         };
-        let mut best = step(
-            "perturb best targets of",
-            best,
-            &[&mutants[..1], &informants],
-            mutants[0].join("best-targets"),
-        );
+        let name = format!("perturb best targets of {genotype}");
+        let out = mutants[0].join(BEST_TARGETS);
+        let mut best = folder_step(name, "perturb", best, &[&mutants[..1], &informants], out);
         best.inputs.push(ranking.clone());
         [
             step(
@@ -193,12 +201,30 @@ impl Study {
                 &[&wild_types[..1], &mutants[..1]],
                 folder.join("edge_changes.csv"),
             ),
-            step("rescue of", rescue, &[&mutants, &wild_types, &self.rescue.others], ranking),
-            best,
+            with_terminal_types(step(
+                "rescue of",
+                rescue,
+                &[&mutants, &wild_types, &self.rescue.others],
+                ranking,
+            )),
+            with_terminal_types(best),
         ]
     }
 }
 
 fn name_of(sample: &SampleFiles) -> &str {
     sample.name.as_deref().unwrap_or_default()
+}
+
+/// Genotypes that would share a folder, on any file system, get a part of their hash too.
+fn folder_name(genotype: &str, all: &BTreeSet<&str>) -> String {
+    let plain = |genotype: &str| {
+        genotype.replace(|letter: char| !letter.is_alphanumeric() && !"-_+".contains(letter), "_")
+    };
+    let name = plain(genotype);
+    let alike = all.iter().filter(|other| plain(other).to_lowercase() == name.to_lowercase());
+    match alike.count() {
+        1 if !name.is_empty() => name,
+        _ => format!("{name}-{}", &sha256_of(genotype.as_bytes())[..8]),
+    }
 }

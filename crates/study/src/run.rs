@@ -1,17 +1,14 @@
 //! Running the steps whose inputs have changed.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use burn::tensor::backend::Backend;
 use dynavelo::backend::Compute;
 use dynavelo::core::monitor::Monitor;
-use dynavelo::io::{IoError, OutputFolder, Source, sha256};
+use dynavelo::io::{DROPPED, IoError, OutputFolder};
 use dynavelo::{Error, SettingsError};
-use serde_json::Value;
 
-use crate::plan::{STAMPS, Step};
+use crate::step::{STAMPS, Stamp, Step};
 use crate::{Study, StudyError};
 
 impl Study {
@@ -32,23 +29,43 @@ impl Study {
             return Err(IoError::Exists { path: self.out.clone() }.into());
         }
         let _lock = OutputFolder::open(&stamps, &[], false)?;
+        self.list_dropped(&steps)?;
         for step in &steps {
-            let stamp = step.stamp(&self.out);
-            let sources = sources_of(step)?;
-            let is_whole = step.outputs.iter().all(|output| output.exists());
-            if !force
-                && is_whole
-                && fs::read_to_string(&stamp).is_ok_and(|earlier| earlier == sources)
-            {
+            let path = step.stamp_path(&self.out);
+            let mut earlier = Stamp::read(&path);
+            monitor.stage("Looking for changes").map_err(Error::from)?;
+            let sources = step.sources()?;
+            if !force && step.is_whole(&earlier) && earlier.sources == sources {
                 monitor.note(format!("== {}: unchanged", step.name));
                 continue;
             }
             monitor.note(format!("== {}", step.name));
-            fs::write(&stamp, "").map_err(IoError::writing(&stamp))?;
-            step.job.run(&step.out, compute, monitor)?;
-            fs::write(&stamp, sources).map_err(IoError::writing(&stamp))?;
+            earlier.sources.clear();
+            earlier.write(&path)?;
+            step.clear_unrecorded(&earlier)?;
+            step.job.run(&step.out, force, compute, monitor)?;
+            step.stamp(sources).write(&path)?;
         }
         Ok(())
+    }
+
+    /// Samples and genotypes that the study once had stay on disk, and the report leaves them out.
+    fn list_dropped(&self, steps: &[Step]) -> Result<(), IoError> {
+        let mut dropped = Vec::new();
+        for folder in self.possible_folders() {
+            let path = self.out.join(&folder);
+            let is_in_use = steps.iter().any(|step| step.out.starts_with(&path));
+            if path.is_dir() && !is_in_use {
+                dropped.push(folder);
+            }
+        }
+        let path = self.out.join(DROPPED);
+        match dropped.is_empty() {
+            true if path.exists() => fs::remove_file(&path),
+            true => Ok(()),
+            false => fs::write(&path, format!("{:#}\n", serde_json::json!(dropped))),
+        }
+        .map_err(IoError::writing(&path))
     }
 
     /// Settings that conflict are refused before anything runs.
@@ -58,43 +75,5 @@ impl Study {
         self.trajectory.settings.level()?;
         self.trajectory.settings.generation()?;
         Ok(())
-    }
-}
-
-/// The program's version, the job, and the hash of each file that it reads.
-fn sources_of(step: &Step) -> Result<String, IoError> {
-    let job = serde_json::to_value(&step.job).map_err(IoError::writing(&step.out))?;
-    let mut inputs = step.inputs.clone();
-    add_named_files(&job, &mut inputs);
-    let mut sources = format!("{} {job}\n", env!("CARGO_PKG_VERSION"));
-    for file in inputs.iter().flat_map(|input| files_of(input)) {
-        sources += &sha256(&file)?;
-        sources.push('\n');
-    }
-    Ok(sources)
-}
-
-/// Any setting that names a file, such as a list of genes, is an input.
-fn add_named_files(settings: &Value, files: &mut Vec<PathBuf>) {
-    match settings {
-        Value::String(text) => {
-            files.extend(Some(Source::from(text).path).filter(|path| path.is_file()))
-        }
-        Value::Object(fields) => {
-            for value in fields.values() {
-                add_named_files(value, files);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// A file, or a folder's files.
-fn files_of(path: &Path) -> BTreeSet<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => {
-            entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect()
-        }
-        Err(_) => [path.into()].into(),
     }
 }

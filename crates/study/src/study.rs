@@ -40,7 +40,16 @@ pub struct OnResults<S> {
     /// For every result that it opens.
     pub opening: Opening,
     /// Result folders from outside the study.
+    #[serde(serialize_with = "counted")]
     pub others: Vec<PathBuf>,
+}
+
+/// Results count by their contents, however the way to them is written.
+pub(crate) fn counted<S: serde::Serializer>(
+    folders: &[PathBuf],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    folders.len().serialize(serializer)
 }
 
 impl<S> From<S> for OnResults<S> {
