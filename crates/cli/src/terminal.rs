@@ -10,8 +10,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// What shells report for a program that Ctrl-C ended.
 pub const INTERRUPTED: u8 = 130;
-/// A log file gets a line this often, in place of a bar.
-const BETWEEN_LINES: Duration = Duration::from_secs(10);
+/// A log file gets a line after this much silence, in place of a bar.
+const LONGEST_SILENCE: Duration = Duration::from_secs(4);
+const BETWEEN_TICKS: Duration = Duration::from_millis(100);
 
 /// Unlike `eprintln!`, this does not panic once the reader of a pipe has gone.
 pub fn say(text: &str) {
@@ -25,7 +26,7 @@ pub fn as_option(setting: &str) -> String {
 
 /// The first Ctrl-C asks the job to stop; the second ends the program at once.
 pub struct Terminal {
-    display: Mutex<Display>,
+    display: Arc<Mutex<Display>>,
     stop: Arc<AtomicBool>,
 }
 
@@ -39,7 +40,22 @@ impl Terminal {
                 std::process::exit(INTERRUPTED.into());
             }
         });
-        Self { display: Mutex::new(Display { bar: None, last_line: Instant::now() }), stop }
+        let display = Arc::new(Mutex::new(Display { bar: None, last_line: Instant::now() }));
+        let watched = Arc::downgrade(&display);
+        std::thread::spawn(move || {
+            while let Some(display) = watched.upgrade() {
+                display.lock().expect("showing does not panic").tick();
+                drop(display);
+                std::thread::sleep(BETWEEN_TICKS);
+            }
+        });
+        Self { display, stop }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.display.lock().expect("showing does not panic").bar = None;
     }
 }
 
@@ -62,38 +78,48 @@ impl Display {
     fn show(&mut self, event: Event) {
         match event {
             Event::Note { text, advice } => {
-                self.bar = None;
-                match advice {
-                    Some(advice) => say(&format!("{text} {}.", advice.spelt(as_option))),
+                let text = match advice {
+                    Some(advice) => format!("{text} {}.", advice.spelt(as_option)),
+                    None => text,
+                };
+                // The stage goes on after a note.
+                match &self.bar {
+                    Some(bar) => bar.suspend(|| say(&text)),
                     None => say(&text),
                 }
+                self.last_line = Instant::now();
             }
             Event::Stage(stage) => {
                 self.bar = None;
-                let spinner = ProgressBar::new_spinner()
-                    .with_message(stage)
-                    .with_finish(ProgressFinish::AndClear);
-                self.bar.insert(spinner).enable_steady_tick(Duration::from_millis(100));
+                self.bar =
+                    Some(styled(ProgressBar::no_length(), stage, "{spinner} {prefix} {elapsed}"));
             }
             Event::Progress { stage, done, total, detail } => {
-                self.bar.take_if(|bar| bar.prefix() != stage);
-                let bar = self.bar.get_or_insert_with(|| new_bar(stage, total));
-                if bar.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
-                    say(format!("{stage} {done}/{total} {detail}").trim_end());
-                    self.last_line = Instant::now();
-                }
+                self.bar.take_if(|bar| bar.prefix() != stage || bar.length() != Some(total as u64));
+                let template = "{prefix} {bar:30} {pos}/{len} {elapsed} {msg}";
+                let bar = self
+                    .bar
+                    .get_or_insert_with(|| styled(ProgressBar::new(total as u64), stage, template));
                 bar.set_message(detail);
                 bar.set_position(done as u64);
             }
         }
     }
+
+    /// Shows that the work goes on, whether or not it reports anything.
+    fn tick(&mut self) {
+        let Some(bar) = &self.bar else { return };
+        bar.tick();
+        if bar.is_hidden() && self.last_line.elapsed() >= LONGEST_SILENCE {
+            let share = bar.length().map(|total| format!(" {}/{total}", bar.position()));
+            let line = format!("{}{} {}", bar.prefix(), share.unwrap_or_default(), bar.message());
+            say(&format!("{} ({} s)", line.trim_end(), bar.elapsed().as_secs()));
+            self.last_line = Instant::now();
+        }
+    }
 }
 
-fn new_bar(stage: &'static str, total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {elapsed} {msg}")
-        .expect("a valid template");
-    ProgressBar::new(total as u64)
-        .with_style(style)
-        .with_prefix(stage)
-        .with_finish(ProgressFinish::AndClear)
+fn styled(bar: ProgressBar, stage: &'static str, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    bar.with_style(style).with_prefix(stage).with_finish(ProgressFinish::AndClear)
 }

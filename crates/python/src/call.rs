@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dynavelo::backend::{Compute, DefaultBackend, Workers};
 use dynavelo::core::monitor::{Event, Monitor};
@@ -23,6 +23,7 @@ pyo3::create_exception!(
 );
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
+const LONGEST_SILENCE_SECONDS: u64 = 3;
 
 /// The arguments that every job has.
 #[derive(FromPyObject)]
@@ -106,10 +107,27 @@ impl Call {
         let next = || {
             events.lock().expect("only this thread takes it").recv_timeout(BETWEEN_SIGNAL_CHECKS)
         };
+        let mut stage = String::new();
+        let mut heard = Instant::now();
+        let mut seconds_shown = 0;
         loop {
             match py.detach(next) {
-                Ok(event) => _ = self.show.call1(py, line_of(event))?,
-                Err(RecvTimeoutError::Timeout) => {}
+                Ok(event) => {
+                    let (text, stays) = line_of(event);
+                    self.show.call1(py, (&text, stays))?;
+                    if !stays {
+                        stage = text;
+                    }
+                    heard = Instant::now();
+                    seconds_shown = 0;
+                }
+                Err(RecvTimeoutError::Timeout) => {
+                    let seconds = heard.elapsed().as_secs();
+                    if seconds >= seconds_shown + LONGEST_SILENCE_SECONDS {
+                        self.show.call1(py, (format!("{stage} ({seconds} s)"), false))?;
+                        seconds_shown = seconds;
+                    }
+                }
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
             py.check_signals()?;

@@ -35,9 +35,11 @@ fn folder_step<'a>(
     Step { results: results.concat(), ..Step::new(name, job, out, record) }
 }
 
-/// For a step that takes the terminal types which its first result remembers.
+/// For a step that takes the terminal types which its first result remembers, unless it names its own.
 fn with_terminal_types(mut step: Step) -> Step {
-    step.optional_inputs.push(step.results[0].join("terminal.json"));
+    if !matches!(&step.job, Job::Perturb { how, .. } if how.settings.terminal.is_some()) {
+        step.optional_inputs.push(step.results[0].join("terminal.json"));
+    }
     step
 }
 

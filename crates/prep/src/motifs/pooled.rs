@@ -145,7 +145,7 @@ impl Pooled {
         monitor: &dyn Monitor,
     ) -> Result<Scores, PrepError> {
         self.ensure_counts(monitor)?;
-        monitor.stage("Scoring motifs")?;
+        monitor.stage("Finding motifs in peaks")?;
         let sequences =
             reference.sequences.take().map(|all| self.own_sequences(all)).transpose()?;
         let gc = self.gc(reference, sequences.as_deref())?;
@@ -161,7 +161,9 @@ impl Pooled {
                 scan(&sequences.ok_or(PrepError::NoSequences)?, &profiles)
             }
         };
+        monitor.stage("Scoring motifs")?;
         let found = chromvar(&self.values, &matches, &gc, seed.named("chromvar"));
+        monitor.stage("Comparing cells by their peaks")?;
         let from_peaks = PeakScores { deviations: found.deviations, lsi: lsi(&self.values) };
         let peaks = Peaks { names: self.names, fragments: self.values, matches };
         Ok(Scores {
