@@ -85,14 +85,16 @@ def add_to(data: ad.AnnData, result: ad.AnnData) -> None:
     """Adds the results, and whatever else the job computed. Genes that a fit of raw counts dropped get NaN."""
     results = {*result.uns["dynavelo_keys"], "uns/dynavelo_keys"}
     same_genes = result.var_names.equals(data.var_names)
+    places = np.arange(data.n_vars) if same_genes else result.var_names.get_indexer(data.var_names)
     for slot in ["obs", "var", "layers", "obsm", "obsp", "uns"]:
         own = getattr(data, slot)
         for name, value in getattr(result, slot).items():
-            is_known = name is None or name in own or name == "mudata" or (slot == "layers" and not same_genes)
-            if is_known and f"{slot}/{name}" not in results:
+            is_result = f"{slot}/{name}" in results
+            if not is_result and (name is None or name in own or name == "mudata"):
                 continue
             if same_genes or slot not in ["var", "layers"]:
                 own[name] = value.array.copy() if slot in ["obs", "var"] else value
-            elif slot == "layers":
-                places = result.var_names.get_indexer(data.var_names)
+            elif slot == "var" and value.dtype == bool:
+                own[name] = (places >= 0) & value.to_numpy()[places]
+            elif slot == "layers" and (is_result or name == "Ms"):
                 own[name] = np.where(places >= 0, value[:, places], np.float32("nan"))
