@@ -9,13 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scanpy as sc
+from invented import dense
 from scipy import io, sparse
 
 AS_IT_IS = ["--no-qc", "--all-genes"]
-
-
-def dense(matrix):
-    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
 
 
 @pytest.fixture

@@ -81,7 +81,8 @@ def draws_and_makes_a_kernel(result, key, picture):
     axes.figure.savefig(picture)
     assert len(axes.patches) > 10
     np.testing.assert_array_equal(result.obsm[f"{key}_umap"], arrows)
-    kernel = cr.kernels.VelocityKernel(result, vkey=key).compute_transition_matrix(show_progress_bar=False, n_jobs=1)
+    kernel = cr.kernels.VelocityKernel(result, vkey=key, xkey="Ms" if key == "velocity" else key[1:])
+    kernel.compute_transition_matrix(show_progress_bar=False, n_jobs=1)
     np.testing.assert_allclose(kernel.transition_matrix.sum(1), 1, atol=1e-5)
     scv.tl.velocity_embedding(result, vkey=key, basis="umap", autoscale=False)
     assert error(arrows, result.obsm[f"{key}_umap"]) < 1e-4

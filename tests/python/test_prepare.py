@@ -47,8 +47,11 @@ def test_the_guide_points_the_true_way(study):
 
 
 def test_quality_control_stops_before_most_cells_go(prepare, study):
-    message = prepare(study / "wt/counts.h5ad", "--max-counts", 1200, fails=True)
-    assert "over 1200 counts" in message and "--max-counts" in message
+    deep = ad.read_h5ad(study / "wt/counts.h5ad")
+    deep.X *= 8
+    message = prepare(deep, "--max-mito", 10, fails=True)
+    assert "over 10000 counts" in message and "--max-counts" in message
+    assert 0 < prepare(deep, "--max-counts", 10_000).n_obs < deep.n_obs / 2
 
 
 def test_a_processed_file_gains_only_what_it_lacks(prepare, study, tmp_path):
@@ -70,7 +73,7 @@ def test_a_wanted_gene_comes_back_from_raw(prepare, study, raw_layer):
     np.testing.assert_allclose(found.X.toarray(), whole[:, found.var_names].X.toarray(), atol=1e-5)
     np.testing.assert_array_equal(found.layers["velocity"][:, :-1], part.layers["velocity"])
     np.testing.assert_array_equal(found.obsm["X_umap"], part.obsm["X_umap"])
-    assert np.isnan(found.layers["velocity"][:, -1]).all() and np.isfinite(found.layers["Ms"]).all()
+    assert np.isnan(found.layers["velocity"][:, -1]).all() and np.isnan(found.layers["Ms"][:, -1]).all()
     assert '"FateB"' in prepare(part, "--keep", "FaetB", fails=True)
 
 

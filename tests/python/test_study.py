@@ -83,7 +83,7 @@ def test_the_workflows_shards_merge_to_the_unsharded_answer(dynavelo, environmen
     dynavelo("perturb", tmp_path / "whole", "--genes", "all", "--out", tmp_path / "whole/screen")
     for name in ["model.safetensors", "rna.h5ad", "training.csv", "screen/effects.csv", "screen/summary.csv"]:
         assert (tmp_path / "results/one" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes(), name
-    assert "not all the shards" in dynavelo(
+    assert "name all shards" in dynavelo(
         "merge", tmp_path / "shards/one/screen1", "--out", tmp_path / "part", fails=True
     )
     assert np.isfinite(ad.read_h5ad(tmp_path / "whole/rna.h5ad").layers["vx_pred_spread"]).all()
