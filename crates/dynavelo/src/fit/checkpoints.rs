@@ -59,8 +59,10 @@ impl<'a> Checkpoint<'a> {
     pub fn new(path: PathBuf, cells: &GuidedCells, settings: &'a FitSettings) -> Self {
         let contents: Vec<_> =
             cells.files.iter().map(|file| [&file.sha256, &file.modality]).collect();
-        let identity =
+        let mut identity =
             serde_json::json!([contents, settings.layer, cells.loaded.label, cells.guidance]);
+        // Any crate in a build can make serde_json keep the order of fields, and zarrs does.
+        identity.sort_all_objects();
         Self { path, settings, identity: identity.to_string(), last_saved: None }
     }
 
