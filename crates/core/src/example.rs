@@ -3,7 +3,7 @@
 //!
 //! Stem fades as cells age. Half of them turn on FateA, which activates Marker, and half FateB.
 
-use ndarray::{Array2, Axis, array};
+use ndarray::{Array2, Axis, array, s};
 use rand::RngExt;
 
 use crate::derivatives::{CellJacobian, Core, Differentiable, Factors};
@@ -13,10 +13,17 @@ use crate::{Annotations, Fitted, Labels, Multiome, NamedMatrix};
 
 const GENES: [&str; 4] = ["Stem", "FateA", "FateB", "Marker"];
 const CELLS: usize = 300;
+/// The first genes that [`with_targets`] gives targets, and how many each gets.
+const WITH_TARGETS: usize = 3;
+const TARGETS: usize = 20;
 
 /// Velocities that are linear in expression.
 #[derive(Clone, Copy, Debug)]
 pub struct Toy;
+
+/// The same, with more genes that follow those.
+#[derive(Clone, Copy, Debug)]
+pub struct WithTargets;
 
 /// The model with wild-type cells of the types `stem`, `A` and `B`.
 pub fn wild_type() -> Fitted<Toy> {
@@ -32,6 +39,41 @@ fn sample(dose: f32) -> Fitted<Toy> {
     let (data, labels) = cells(dose);
     let annotations = Annotations { labels: Some(labels), ..Default::default() };
     Fitted::new(Toy, data, &annotations).expect("the cells have the model's genes")
+}
+
+/// A wild type, or with a `dose` of 3 a mutant, in which Stem and each fate have twenty more targets.
+///
+/// Those are enough for tests that ask whether a TF's targets differ.
+pub fn with_targets(dose: f32) -> Fitted<WithTargets> {
+    let (data, labels) = cells(dose);
+    let all = Vec::from_iter(0..CELLS);
+    let mut values = data.inputs(&all).remove(0).dot(&spread());
+    let mut random = Seed(1).generator();
+    for value in values.slice_mut(s![.., GENES.len()..]) {
+        *value += random.random_range(0.0..0.5);
+    }
+    let names = data.rna().matrix().cells().into();
+    let matrix = NamedMatrix::new(names, genes_and_targets(), values.into());
+    let data = matrix.and_then(|matrix| Multiome::new(matrix, None));
+    let is_tf = (0..spread().ncols()).map(|gene| gene < GENES.len()).collect();
+    let annotations =
+        Annotations { labels: Some(labels), is_tf: Some(is_tf), ..Default::default() };
+    Fitted::new(WithTargets, data.expect("the values are like log expression"), &annotations)
+        .expect("the cells have the model's genes")
+}
+
+fn genes_and_targets() -> Vec<String> {
+    let targets = (0..WITH_TARGETS * TARGETS).map(|target| format!("Target{target}"));
+    GENES.map(String::from).into_iter().chain(targets).collect()
+}
+
+/// The four genes × themselves and the targets, which follow them at half their level.
+fn spread() -> Array2<f32> {
+    let share = |(gene, other): (usize, usize)| match other.checked_sub(GENES.len()) {
+        None => f32::from(gene == other),
+        Some(target) => 0.5 * f32::from(target / TARGETS == gene),
+    };
+    Array2::from_shape_fn((GENES.len(), GENES.len() + WITH_TARGETS * TARGETS), share)
 }
 
 /// 300 cells and their types. `dose` multiplies FateA.
@@ -73,6 +115,18 @@ impl Dynamics for Toy {
 
     fn observe_member(&self, _: usize, inputs: &[Array2<f32>]) -> Result<Snapshot, DynamicsError> {
         Ok(snapshot(&inputs[0]))
+    }
+}
+
+impl Dynamics for WithTargets {
+    fn inputs(&self) -> Vec<Input> {
+        vec![Input::named(genes_and_targets())]
+    }
+
+    fn observe_member(&self, _: usize, inputs: &[Array2<f32>]) -> Result<Snapshot, DynamicsError> {
+        let own = snapshot(&inputs[0].slice(s![.., ..GENES.len()]).to_owned());
+        let velocities = vec![own.velocities[0].dot(&spread())];
+        Ok(Snapshot { states: inputs.into(), velocities, times: own.times })
     }
 }
 

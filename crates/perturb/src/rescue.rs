@@ -78,17 +78,16 @@ pub struct Candidate {
 /// Ranks knock-outs, from a sample for each animal, with a circuit from their levels and velocities alone.
 ///
 /// ```
-/// use dynavelo_perturb::core::{Selection, example};
+/// use dynavelo_perturb::core::example;
 /// use dynavelo_perturb::core::monitor::Silent;
 /// use dynavelo_perturb::{Genotypes, RescueSettings, rescue};
 ///
 /// // The mutant has too much FateA.
-/// let mutant = example::mutant();
-/// let wild_type = example::wild_type();
+/// let mutant = example::with_targets(3.0);
+/// let wild_type = example::with_targets(1.0);
 /// let samples = Genotypes { mutant: &[&mutant as _][..], wild_type: &[&wild_type as _] };
-/// let settings = RescueSettings { candidates: Some(Selection::parse("Stem,FateA,FateB")), seed: 0 };
-/// let ranking = rescue(samples, &settings, &Silent)?;
-/// assert!(ranking.candidates[0].name == "FateA" && ranking.candidates[0].verdict.score > 0.5);
+/// let ranking = rescue(samples, &RescueSettings::default(), &Silent)?;
+/// assert!(ranking.candidates[0].name == "FateA" && ranking.candidates[0].verdict.rescues);
 /// # Ok::<(), dynavelo_perturb::PerturbError>(())
 /// ```
 pub fn rescue(
