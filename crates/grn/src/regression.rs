@@ -129,12 +129,6 @@ impl<'a> Regression<'a> {
         all
     }
 
-    /// [`responses`](Self::responses) to each feature of each set, with the rest of its set held.
-    pub fn responses_of_sets(&self, sets: &[Vec<usize>]) -> Array2<f32> {
-        let sources = sets.iter().flat_map(|held| held.iter().map(|source| (*source, &held[..])));
-        self.responses(&sources.collect::<Vec<_>>())
-    }
-
     fn place(&self, feature: usize) -> Option<usize> {
         self.predictors.binary_search(&feature).ok()
     }

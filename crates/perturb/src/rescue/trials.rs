@@ -25,6 +25,7 @@ pub(super) struct Trials<'a> {
     pub expression: ExpressionGap<'a>,
     /// Only if a TF that is itself changed explains it. Otherwise it may be from the dissection.
     pub mix: Option<MixGap>,
+    knockouts: Levels<'a>,
     seed: Seed,
 }
 
@@ -80,7 +81,7 @@ impl<'a> Trials<'a> {
         tfs.retain(|feature| mutant.features().kind(*feature) == Kind::Rna);
         let mix = MixGap::new(replay.fates(), samples)
             .filter(|mix| tfs.par_iter().any(|tf| explains(mix, *tf)));
-        Self { replay, expression, mix, seed }
+        Self { replay, expression, mix, knockouts, seed }
     }
 
     /// The knock-out of each candidate's genes, or their heterozygote if that does better.
@@ -89,14 +90,13 @@ impl<'a> Trials<'a> {
         candidates: &'g [Vec<usize>],
         monitor: &dyn Monitor,
     ) -> Result<Vec<Single<'g>>, PerturbError> {
-        let knockouts = Levels::knockout(self.replay.fitted());
-        let heterozygotes = knockouts.at_dose(HETEROZYGOTE);
+        let heterozygotes = self.knockouts.at_dose(HETEROZYGOTE);
         let at_best_dose = |genes: &'g Vec<usize>| {
             let single = |levels: &Levels, dose: f32| {
                 let edit = levels.perturbation(genes, None);
                 Single { trial: self.run(&edit), genes, edit, dose }
             };
-            let whole = single(&knockouts, 0.0);
+            let whole = single(&self.knockouts, 0.0);
             let may_overshoot = whole.trial.along > 0.0 || self.mix.is_some();
             let half = may_overshoot.then(|| single(&heterozygotes, HETEROZYGOTE));
             half.filter(|half| half.trial.score() > whole.trial.score().max(0.0)).unwrap_or(whole)
