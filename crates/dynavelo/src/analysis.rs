@@ -25,8 +25,6 @@ use crate::{Error, Inputs, Loaded, RunRecord};
 /// Every thread of an analysis has a chunk on the device, and several on the host.
 const MOST_CHUNK_CELLS: usize = 512;
 
-const TERMINAL: &str = "terminal.json";
-
 /// A model with its cells.
 pub struct Analysis {
     /// Where the result is.
@@ -43,6 +41,9 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    /// The file in which a result remembers its terminal types.
+    pub const TERMINAL: &str = "terminal.json";
+
     /// Reads what `fit`, `predict` or `forecast` wrote.
     pub fn open<B: Backend>(
         result: impl Into<Location>,
@@ -138,12 +139,12 @@ impl Analysis {
         let label = self.loaded.label.as_deref().unwrap_or_default();
         let known = terminal
             .is_none()
-            .then(|| self.location.recall(TERMINAL, label))
+            .then(|| self.location.recall(Self::TERMINAL, label))
             .transpose()?
             .flatten();
         let fates = Fates::new(self.fitted(), terminal.or(known.as_deref()))?;
         if let Some(Err(error)) =
-            terminal.map(|types| self.location.remember(TERMINAL, label, types))
+            terminal.map(|types| self.location.remember(Self::TERMINAL, label, types))
         {
             monitor.note(format!("Later analyses will not know the terminal states: {error}."));
         }

@@ -138,7 +138,8 @@ impl RunRecord {
     pub fn fit_id(&self, model: &[u8]) -> String {
         let inputs = Vec::from_iter(self.inputs.iter().map(|input| &input.sha256));
         let root = self.guidance.as_ref().and_then(|guidance| guidance.root.as_ref());
-        let parts = serde_json::json!([sha256_of(model), inputs, self.cells, self.label, root]);
+        let parts =
+            serde_json::json!([sha256_of(model), inputs, self.cells, self.layer, self.label, root]);
         sha256_of(parts.to_string().as_bytes())
     }
 

@@ -6,7 +6,7 @@ mod tables;
 use std::path::Path;
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_io::{Basis, Outlet, Output, Survey};
+use dynavelo_io::{Basis, Outlet, Output, RECORD_ENDING, Survey};
 use dynavelo_report::{GENERATOR, Report};
 use rayon::prelude::*;
 
@@ -44,6 +44,7 @@ pub fn report(
     let samples = samples.collect::<Result<Vec<_>, _>>()?;
     let is_ours =
         std::fs::read_to_string(folder.join(PAGE)).is_ok_and(|page| page.contains(GENERATOR));
+    let has_record = folder.join(format!("report{RECORD_ENDING}")).exists();
     let output = Output { location: folder.into(), force: force || is_ours };
     let mut outlet = Outlet::shared_folder(&output, "report", &[PAGE], Basis::default())?;
 
@@ -64,7 +65,7 @@ pub fn report(
     monitor.stage("Writing figures")?;
     // Here `force` has no other meaning than to take the place of someone else's page and figures.
     let mut stage = |name: &str| {
-        if output.force {
+        if force || (is_ours && (name == PAGE || !has_record)) {
             outlet.adopt(name);
         }
         outlet.stage(name)

@@ -58,7 +58,7 @@ pub enum IoError {
     #[error(transparent)]
     Between(DataError),
     #[error(transparent)]
-    Shards(#[from] crate::ShardError),
+    Shards(#[from] ShardError),
     /// In text that was typed in place of a file's name.
     #[error(transparent)]
     Typed(DataError),
@@ -97,4 +97,16 @@ impl IoError {
     pub fn in_file(path: &Path) -> impl Fn(DataError) -> Self {
         |source| Self::Data { path: path.into(), source }
     }
+}
+
+/// Why folders are not the shards of one job.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum ShardError {
+    #[error("{} and {} are not shards of one screen, as they differ in their {field}; run all with the same fit, options and list of genes", first.display(), other.display())]
+    Differs { first: PathBuf, other: PathBuf, field: String },
+    #[error("these are the shards {found:?} of {count}; name all shards of the screen, each once")]
+    NotEachOnce { found: Vec<usize>, count: usize },
+    #[error("{} is gone or has changed since its shard was written; run that shard again", path.display())]
+    Changed { path: PathBuf },
 }

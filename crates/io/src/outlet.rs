@@ -91,7 +91,7 @@ impl Outlet {
             renamed.push((companion.to_string(), format!("{}{ending}", stem(name))));
         }
         let folder = Output { location: file.with_file_name("").into(), force: output.force };
-        Self::for_analysis(&folder, stem(name), renamed, basis)
+        Self::for_analysis(&folder, name.trim_suffix(".csv"), renamed, basis)
     }
 
     fn for_analysis(
@@ -121,7 +121,7 @@ impl Outlet {
         let staging = match &output.location {
             Location::Path(path) => {
                 let folder = open(path, &own, output.force)?;
-                let ownership = Ownership::new(path, &record, &names);
+                let ownership = Ownership::new(path, &record, &names, output.force);
                 ownership.check_replaceable(&record)?;
                 Staging::Folder(folder, ownership.into())
             }
@@ -238,13 +238,15 @@ impl Outlet {
 
     /// Commits an analysis, and in a folder its [`Record`].
     pub fn commit_with_record(mut self) -> Result<(), IoError> {
-        if let Some(folder) = self.on_disk() {
+        if let Staging::Folder(folder, ownership) = &self.staging {
             let files = self.written();
             let mut record =
                 Record { version: env!("CARGO_PKG_VERSION").into(), ..Default::default() };
             for (name, path) in files.iter().zip(folder.staged_paths()) {
                 record.checksums.insert(name.clone(), checksum(&path)?);
             }
+            record.job.clone_from(&self.names[0].0);
+            record.left_over = ownership.left_over(&files);
             record.files = files;
             record.fits = self.fits.iter().map(|fit| fit.seen_from(&folder.path_of(""))).collect();
             self.write_json(&self.record.clone(), &record)?;

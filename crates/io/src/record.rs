@@ -12,6 +12,8 @@ use crate::{IoError, Source};
 
 /// An analysis's record is its stem with this ending.
 pub const RECORD_ENDING: &str = ".record.json";
+/// That of a fit.
+pub(crate) const RUN: &str = "run.json";
 
 /// The files that a run wrote. `run.json` and `prepare.json` have these fields among theirs.
 ///
@@ -34,12 +36,18 @@ pub const RECORD_ENDING: &str = ".record.json";
 pub struct Record {
     /// Of the program.
     pub version: String,
+    /// For an analysis, the usual name of its first file, which tells it from others.
+    #[serde(default)]
+    pub job: String,
     /// From the record's folder.
     #[serde(default)]
     pub files: Vec<String>,
     /// Those that were its inputs too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept_inputs: Vec<String>,
+    /// An earlier run's files that stayed, because someone had changed them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_over: Vec<String>,
     /// Each file's XXH3-128.
     #[serde(default)]
     pub checksums: BTreeMap<String, String>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Basis, IoError, RECORD_ENDING, Record};
+use crate::{Basis, IoError, RECORD_ENDING, Record, ShardError};
 
 /// The field of a part's settings that says which part it is.
 const SHARD: &str = "shard";
@@ -19,18 +19,6 @@ pub struct Shards {
     pub settings: Map<String, Value>,
     /// Their fits, and their files.
     pub basis: Basis,
-}
-
-/// Why folders are not the shards of one job.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages explain the fields")]
-pub enum ShardError {
-    #[error("{} and {} are not shards of one screen, as they differ in their {field}; run all with the same fit, options and list of genes", first.display(), other.display())]
-    Differs { first: PathBuf, other: PathBuf, field: String },
-    #[error("these are the shards {found:?} of {count}; name all shards of the screen, each once")]
-    NotEachOnce { found: Vec<usize>, count: usize },
-    #[error("{} is gone or has changed since its shard was written; run that shard again", path.display())]
-    Changed { path: PathBuf },
 }
 
 #[derive(Clone, Copy, Deserialize)]

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::record::{RUN, checksum};
 use crate::{FitLink, IoError, RECORD_ENDING, Record, files_below};
 
 /// In a study's folder: a JSON list of the folders below it that the study no longer has.
 pub const DROPPED: &str = "dropped.json";
-const RUN: &str = "run.json";
 
 /// The files below a folder, without those that are out of date.
 ///
@@ -32,7 +32,7 @@ pub struct Survey {
     pub files: Vec<PathBuf>,
     /// The result folders among them.
     pub results: Vec<PathBuf>,
-    /// The analyses whose fit was replaced or is gone, each by the way to its table or folder.
+    /// The analyses whose fit was replaced or is gone, each by the way to its first table.
     pub stale: Vec<String>,
     /// The folders that a study no longer has.
     pub dropped: Vec<String>,
@@ -58,24 +58,37 @@ impl Survey {
 
         let mut survey = Self { results, dropped, ..Default::default() };
         let mut left_out = BTreeSet::new();
+        let mut stale_checksums = BTreeSet::new();
         for path in files.iter().filter(|file| file.to_string_lossy().ends_with(RECORD_ENDING)) {
             let (Some(record), Some(home)) = (Record::read(path), path.parent()) else { continue };
-            let own = record.files.iter().map(|name| home.join(name));
-            let own: Vec<PathBuf> = own.filter(|file| file.exists()).collect();
-            if !own.is_empty() && !fits.are_current(&record.fits, home) {
-                let is_table =
-                    |file: &&PathBuf| file.extension().is_some_and(|ending| ending == "csv");
-                let shown = own.iter().find(is_table).unwrap_or(&own[0]);
-                survey
-                    .stale
-                    .push(shown.strip_prefix(folder).unwrap_or(shown).to_string_lossy().into());
-                left_out.extend(own);
+            let existing = |names: &[String]| -> Vec<PathBuf> {
+                names.iter().map(|name| home.join(name)).filter(|file| file.exists()).collect()
+            };
+            let mut outdated = existing(&record.left_over);
+            if fits.are_current(&record.fits, home) {
+                survey.recorded.extend(existing(&record.files));
             } else {
-                survey.recorded.extend(own);
+                outdated.splice(..0, existing(&record.files));
+                stale_checksums.extend(record.checksums.into_values());
+            }
+            survey.name_stale(outdated.iter().find(|file| is_table(file)), folder);
+            left_out.extend(outdated);
+        }
+        // A table may have been given another name.
+        for table in files.iter().filter(|file| is_table(file) && !stale_checksums.is_empty()) {
+            let is_unknown = !survey.recorded.contains(table) && !left_out.contains(table);
+            if is_unknown && checksum(table).is_ok_and(|own| stale_checksums.contains(&own)) {
+                survey.name_stale(Some(table), folder);
+                left_out.insert(table.clone());
             }
         }
         files.retain(|file| survey.recorded.contains(file) || !left_out.contains(file));
         Ok(Self { files, ..survey })
+    }
+
+    fn name_stale(&mut self, table: Option<&PathBuf>, folder: &Path) {
+        let way = table.map(|table| table.strip_prefix(folder).unwrap_or(table));
+        self.stale.extend(way.map(|way| way.to_string_lossy().into_owned()));
     }
 
     /// The place among the [`results`](Self::results) of the innermost one that holds `file`.
@@ -88,6 +101,10 @@ impl Survey {
     pub fn is_recorded(&self, file: &Path) -> bool {
         self.recorded.contains(file)
     }
+}
+
+fn is_table(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending == "csv")
 }
 
 struct Fits<'a> {

@@ -44,6 +44,8 @@ pub(crate) enum Job<'a> {
         #[serde(skip)]
         result: PathBuf,
         how: &'a OnResults<TrajectorySettings>,
+        /// The result forgets its terminal types before this job, which is due if those of the screen change.
+        screen_terminal: Option<&'a str>,
     },
     Perturb {
         #[serde(skip)]
@@ -133,7 +135,11 @@ impl Job<'_> {
                     None => dynavelo::grn(&analysis, &how.settings, output, monitor),
                 }
             }
-            Self::Trajectory { result, how } => {
+            Self::Trajectory { result, how, .. } => {
+                let remembered = result.join(Analysis::TERMINAL);
+                if remembered.exists() {
+                    std::fs::remove_file(&remembered).map_err(IoError::writing(&remembered))?;
+                }
                 let others = open_all(&how.others, &how.opening)?;
                 dynavelo::trajectory(
                     &open(result, &how.opening)?,

@@ -7,7 +7,7 @@ use dynavelo::core::names::Examples;
 use dynavelo::io::preparation::{MOTIF, RECORD, RNA};
 use dynavelo::io::{DROPPED, RECORD_ENDING, sha256_of};
 use dynavelo::settings::GrnSettings;
-use dynavelo::{SampleFiles, Samples};
+use dynavelo::{Analysis, SampleFiles, Samples};
 
 use crate::job::Job;
 use crate::step::Step;
@@ -35,11 +35,9 @@ fn folder_step<'a>(
     Step { results: results.concat(), ..Step::new(name, job, out, record) }
 }
 
-/// For a step that takes the terminal types which its first result remembers, unless it names its own.
+/// For a step that takes the terminal types which its first result remembers, or that sets them.
 fn with_terminal_types(mut step: Step) -> Step {
-    if !matches!(&step.job, Job::Perturb { how, .. } if how.settings.terminal.is_some()) {
-        step.optional_inputs.push(step.results[0].join("terminal.json"));
-    }
+    step.optional_inputs.push(step.results[0].join(Analysis::TERMINAL));
     step
 }
 
@@ -132,7 +130,8 @@ impl Study {
         let Self { grn, trajectory, perturb, .. } = self;
         let network =
             Job::Grn { result: result(), informants: informants.clone(), how: grn.clone() };
-        let paths = Job::Trajectory { result: result(), how: trajectory };
+        let screen_terminal = perturb.settings.terminal.as_deref();
+        let paths = Job::Trajectory { result: result(), how: trajectory, screen_terminal };
         let screen =
             Job::Perturb { result: result(), informants: informants.clone(), how: perturb };
         [

@@ -44,6 +44,8 @@ impl Study {
             earlier.write(&path)?;
             step.clear_unrecorded(&earlier)?;
             step.job.run(&step.out, force, compute, monitor)?;
+            // A screen may have set the terminal types that it depends on.
+            let sources = if step.results.is_empty() { sources } else { step.sources()? };
             step.stamp(sources).write(&path)?;
         }
         Ok(())
