@@ -13,9 +13,10 @@ use crate::{Annotations, Fitted, Labels, Multiome, NamedMatrix};
 
 const GENES: [&str; 4] = ["Stem", "FateA", "FateB", "Marker"];
 const CELLS: usize = 300;
-/// The first genes that [`with_targets`] gives targets, and how many each gets.
-const WITH_TARGETS: usize = 3;
+/// In [`with_targets`], the first three genes have this many targets each.
 const TARGETS: usize = 20;
+/// Those, and genes that never change, by which samples are brought to one scale.
+const FURTHER_GENES: usize = 300;
 
 /// Velocities that are linear in expression.
 #[derive(Clone, Copy, Debug)]
@@ -49,8 +50,9 @@ pub fn with_targets(dose: f32) -> Fitted<WithTargets> {
     let all = Vec::from_iter(0..CELLS);
     let mut values = data.inputs(&all).remove(0).dot(&spread());
     let mut random = Seed(1).generator();
-    for value in values.slice_mut(s![.., GENES.len()..]) {
-        *value += random.random_range(0.0..0.5);
+    for ((_, gene), value) in values.slice_mut(s![.., GENES.len()..]).indexed_iter_mut() {
+        let own_level = 0.3 * (gene % 10) as f32;
+        *value += own_level + random.random_range(0.0..0.5);
     }
     let names = data.rna().matrix().cells().into();
     let matrix = NamedMatrix::new(names, genes_and_targets(), values.into());
@@ -63,7 +65,7 @@ pub fn with_targets(dose: f32) -> Fitted<WithTargets> {
 }
 
 fn genes_and_targets() -> Vec<String> {
-    let targets = (0..WITH_TARGETS * TARGETS).map(|target| format!("Target{target}"));
+    let targets = (0..FURTHER_GENES).map(|target| format!("Gene{target}"));
     GENES.map(String::from).into_iter().chain(targets).collect()
 }
 
@@ -71,9 +73,9 @@ fn genes_and_targets() -> Vec<String> {
 fn spread() -> Array2<f32> {
     let share = |(gene, other): (usize, usize)| match other.checked_sub(GENES.len()) {
         None => f32::from(gene == other),
-        Some(target) => 0.5 * f32::from(target / TARGETS == gene),
+        Some(target) => 0.5 * f32::from(gene < 3 && target / TARGETS == gene),
     };
-    Array2::from_shape_fn((GENES.len(), GENES.len() + WITH_TARGETS * TARGETS), share)
+    Array2::from_shape_fn((GENES.len(), GENES.len() + FURTHER_GENES), share)
 }
 
 /// 300 cells and their types. `dose` multiplies FateA.
