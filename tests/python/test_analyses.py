@@ -1,5 +1,6 @@
 """The analysis commands against SciPy, CellRank and the simulator's truth."""
 
+import json
 import shutil
 from xml.etree import ElementTree
 
@@ -236,7 +237,10 @@ def test_shards_from_before_there_were_lineages_merge(dynavelo, branch, tmp_path
     shards = [tmp_path / "first", tmp_path / "second"]
     for number, shard in enumerate(shards, 1):
         dynavelo("perturb", branch, "--genes", "FateA,FateB", "--shard", f"{number}/2", "--out", shard)
-        (shard / "lineages.csv").unlink()
+        for newer in ["lineages.csv", "perturb.record.json"]:
+            (shard / newer).unlink()
+        settings = json.loads((shard / "perturb.json").read_text())
+        (shard / "perturb.json").write_text(json.dumps({key: settings[key] for key in ["version", "shard"]}))
     dynavelo("merge", *shards, "--out", tmp_path / "whole")
     assert set(pd.read_csv(tmp_path / "whole/summary.csv").perturbation) == {"FateA", "FateB"}
     assert not (tmp_path / "whole/lineages.csv").exists()

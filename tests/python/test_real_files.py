@@ -301,6 +301,7 @@ def test_a_zarr_store_keeps_its_entries_and_mudatas_motifs(dynavelo, cells):
     rna = log_normalised(cells)
     rna.uns["notes"] = {"method": "mine", "markers": np.rec.fromarrays([["a"], [1.0]], names="name,score")}
     rna.obs["stage"] = pd.Categorical(["late", "early"] * 150, ["late", "early"], ordered=True)
+    rna.obsm["X_scvi"] = np.ones((300, 5), np.float16)
     md.MuData({"rna": rna, "chromvar": ad.AnnData(motif_scores(cells, TFS).T)}).write_zarr("x.zarr")
     dynavelo("fit", "--rna", "x.zarr", *QUICK, "--out", "fit")
     found = ad.read_h5ad("fit/rna.h5ad")
@@ -331,3 +332,37 @@ def test_cellrank_and_scvelo_take_a_fit_of_counts_that_dropped_genes(cells):
     kernel = cr.kernels.VelocityKernel(cells, vkey="vx_pred_mean", xkey="x_pred_mean")
     steps = kernel.compute_transition_matrix(show_progress_bar=False, n_jobs=1).transition_matrix
     assert (steps @ cells.obs["time"].to_numpy() > cells.obs["time"]).mean() > 0.8
+
+
+def test_a_library_takes_no_empty_droplets_of_anothers_unfiltered_file(prepare):
+    wild_type = forking_cells(150, seed=1)
+    mutant = forking_cells(150, seed=2)
+    loom = velocyto_loom("raw.loom", ad.concat([wild_type, forking_cells(150, seed=2, depth=4)]))
+    with h5py.File(loom, "a") as file:
+        file["col_attrs/CellID"][150:] = [f"run:{cell[:-2]}x" for cell in mutant.obs_names]
+    mutant.obs_names = [cell[:-1] + "2" for cell in mutant.obs_names]
+    found = prepare(without_layers(ad.concat([wild_type, mutant])), "--splicing", loom)
+    assert list(found.obs_names) == list(wild_type.obs_names)
+
+
+def test_genes_whose_index_counts_filtered_rows_pair_by_their_columns(prepare, cells):
+    def numbered(data):
+        data = data.copy()
+        data.var = pd.DataFrame({"gene_name": list(data.var_names)}, index=map(str, range(data.n_vars)))
+        return data[:, data.var["gene_name"] != "Gx50"].copy()
+
+    numbered(cells[:, 1:]).write_h5ad("splicing.h5ad")
+    found = prepare(without_layers(numbered(cells)), "--splicing", "splicing.h5ad")[:, 1:]
+    np.testing.assert_array_equal(dense(found.layers["spliced"]), cells[:, found.var_names].layers["spliced"])
+
+
+def test_missing_splicing_counts_stay_missing_in_another_preparation(prepare, cells):
+    prepare(without_layers(cells), "--splicing", velocyto_loom("x.loom", cells[:, 2:])).write_h5ad("first.h5ad")
+    assert "118 of 120 genes" in prepare(without_layers(cells), "--splicing", "first.h5ad").uns["notes"]
+
+
+def test_a_prefix_that_begins_another_samples_is_told_apart(prepare, cells, tmp_path):
+    for prefix, part in [("WT_", cells[:100]), ("WT_dox_", cells[100:])]:
+        for file in ranger_folder(tmp_path / "x", part.X, part.obs_names, part.var_names, part.var_names).iterdir():
+            file.rename(tmp_path / f"{prefix}{file.name}")
+    assert prepare("WT_matrix.mtx.gz").n_obs == 100

@@ -1,5 +1,6 @@
 """Results are never lost, and never stale."""
 
+import json
 import os
 import re
 import shutil
@@ -34,12 +35,12 @@ def files(folder):
 def study(dynavelo, here):
     """Runs one of these names, genotypes and data, and returns the steps that were redone."""
 
-    def run(*samples, path="study.toml"):
+    def run(*samples, path="study.toml", screen=""):
         text = 'wild_type = "WT"\n'
         for name, genotype, data in samples:
             text += f'[[sample]]\nname = "{name}"\ngenotype = "{genotype}"\nrna = "{data}/counts.h5ad"\n'
         text += '[prepare]\nno_qc = true\n[fit]\nepochs = 1\nsamples = 0\nguide = "true_time"\n'
-        (here / "study.toml").write_text(text + '[trajectory]\ndraws = 0\n[perturb]\ngenes = "genes.txt"\n')
+        (here / "study.toml").write_text(text + '[trajectory]\ndraws = 0\n[perturb]\ngenes = "genes.txt"\n' + screen)
         (here / "genes.txt").write_text("FateA\n")
         return re.findall(r"^== ([^:]*?)$", dynavelo("run", path), re.MULTILINE)
 
@@ -64,6 +65,21 @@ def test_force_removes_an_earlier_runs_files_unless_they_were_changed(dynavelo, 
         table.write("my note\n")
     dynavelo("perturb", "fit", "--genes", "FateA", "--no-arrows", "--out", "ko", "--force")
     assert not (here / "ko/cells.h5ad").exists() and (here / "ko/fate_shifts.csv").exists()
+    os.rename("ko", "fit/ko")
+    assert "ko/fate_shifts.csv" in dynavelo("report", "fit")
+
+
+def test_jobs_that_share_a_name_spare_each_other(dynavelo, here):
+    dynavelo("grn", "fit", "--regulators", "FateA", "--out", "net.csv")
+    dynavelo("compare", "fit", "fit", "--out", "net.tsv")
+    dynavelo("perturb", "fit", "--genes", "FateA", "--no-arrows", "--out", "ko")
+    assert "not recorded" in dynavelo("grn", "fit", "--out", "ko/perturb.csv", "--force", fails=True)
+    assert (here / "net.csv").exists() and (here / "ko/effects.csv").exists()
+
+    prepare = ["prepare", "--rna", "d0/counts.h5ad", "--no-qc", "--out", "prepared", "--force"]
+    dynavelo(*prepare)
+    dynavelo("fit", "--rna", "prepared/rna.h5ad", *QUICK, "--out", "prepared", "--force")
+    assert "not recorded" in dynavelo(*prepare, fails=True)
 
 
 def test_no_analysis_replaces_its_input(dynavelo, here):
@@ -109,6 +125,7 @@ def test_the_report_leaves_out_what_a_refit_made_stale(dynavelo, here):
     assert "Regulatory network" in (here / "moved/report.html").read_text()
     assert list(here.glob("moved/figures/grn*"))
 
+    shutil.copy("moved/grn.csv", "moved/renamed.csv")
     dynavelo("fit", *files("d1"), *QUICK, "--force", "--out", "moved")
     dynavelo("trajectory", "moved", "--draws", 0, "--out", "moved/paths")
     assert "grn.csv, ko/" in dynavelo("report", "moved")
@@ -137,6 +154,17 @@ def test_a_study_is_redone_by_contents_and_restores_what_is_gone(study, here):
     for name, step in [("screen/effects.csv", "perturb a"), ("model.safetensors", "fit a"), ("run.json", "fit a")]:
         (here / "results/samples/a" / name).unlink()
         assert study(*samples) == [step] and (here / "results/samples/a" / name).exists()
+
+
+def test_a_study_forgets_terminal_types_that_its_file_no_longer_has(study, here):
+    def lineages(screen):
+        study(("a", "WT", "d0"), screen=screen)
+        return json.loads((here / "results/samples/a/screen/perturb.json").read_text())["lineages"]
+
+    found = lineages("")
+    assert lineages('terminal = "early A"') == ["early A"] != found
+    assert study(("a", "WT", "d0"), screen='terminal = "early A"') == []
+    assert lineages("") == found
 
 
 def test_any_names_get_folders_of_their_own(study, here):

@@ -15,7 +15,7 @@ mod positions;
 mod tfs;
 
 pub use barcodes::has_barcode;
-pub use cells::{Pairing, counts_rows, match_cells, rows_of_cells};
+pub use cells::{Pairing, as_numbers, counts_rows, match_cells, rows_of_cells};
 pub use examples::Examples;
 pub use features::match_features;
 pub use genes::{Genes, are_ids, without_version};

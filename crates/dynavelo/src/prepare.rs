@@ -25,7 +25,8 @@ struct Record<'a> {
     target_sum: Option<f32>,
     cells: Vec<usize>,
     genes: usize,
-    files: &'a [&'a str],
+    files: &'a [String],
+    left_over: Vec<String>,
 }
 
 /// Writes `rna.h5ad` and, if there is motif or peak input, `motif.h5ad`: for named samples, in a folder each.
@@ -42,8 +43,8 @@ pub fn prepare(
     let has_motifs = settings.scores_peaks() || samples.files[0].motifs.is_some();
     let is_named = samples.files[0].name.is_some();
     let written = file_names(&samples.files, has_motifs, is_named);
-    let written: Vec<&str> = written.iter().map(String::as_str).collect();
-    let mut outlet = Outlet::folder(output, RECORD, &written)?;
+    let names: Vec<&str> = written.iter().map(String::as_str).collect();
+    let mut outlet = Outlet::folder(output, RECORD, &names)?;
     outlet.protect(samples.paths().chain(settings.reference().paths()));
     for name in &written {
         outlet.check_replaceable(name)?;
@@ -77,6 +78,7 @@ pub fn prepare(
         cells: prepared.samples.iter().map(|sample| sample.kept.rows.len()).collect(),
         genes: prepared.samples[0].kept.columns.len(),
         files: &written,
+        left_over: outlet.left_over(&written),
     };
     for ((files, sample), annotations) in opened.iter().zip(prepared.samples).zip(&annotations) {
         files.write(sample, annotations, prepared.target_sum.is_some(), &mut outlet, monitor)?;

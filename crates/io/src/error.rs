@@ -22,7 +22,7 @@ pub enum IoError {
     RObject { path: PathBuf },
     #[error("{} uses something that cannot be read here ({reason}); read it in Python, and save it with write_h5ad", path.display())]
     Unsupported { path: PathBuf, reason: String },
-    #[error("{} has several genomes; choose among {present} by writing {}:NAME", path.display(), path.display())]
+    #[error("{} needs one of its genomes named; choose among {present} by writing {}:NAME", path.display(), path.display())]
     WhichGenome { path: PathBuf, present: Examples },
     /// Nothing else that the file has can be named in its place.
     #[error("{} has no {what}, only {present}; check that it is the right file", path.display())]

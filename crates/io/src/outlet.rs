@@ -238,7 +238,7 @@ impl Outlet {
 
     /// Commits an analysis, and in a folder its [`Record`].
     pub fn commit_with_record(mut self) -> Result<(), IoError> {
-        if let Staging::Folder(folder, ownership) = &self.staging {
+        if let Some(folder) = self.on_disk() {
             let files = self.written();
             let mut record =
                 Record { version: env!("CARGO_PKG_VERSION").into(), ..Default::default() };
@@ -246,12 +246,20 @@ impl Outlet {
                 record.checksums.insert(name.clone(), checksum(&path)?);
             }
             record.job.clone_from(&self.names[0].0);
-            record.left_over = ownership.left_over(&files);
+            record.left_over = self.left_over(&files);
             record.files = files;
             record.fits = self.fits.iter().map(|fit| fit.seen_from(&folder.path_of(""))).collect();
             self.write_json(&self.record.clone(), &record)?;
         }
         self.commit(&[])
+    }
+
+    /// The files of earlier runs that will stay beside these, for the record to list as `left_over`.
+    pub fn left_over(&self, written: &[String]) -> Vec<String> {
+        match &self.staging {
+            Staging::Folder(_, ownership) => ownership.left_over(written),
+            Staging::Memory { .. } => Vec::new(),
+        }
     }
 
     fn written(&self) -> Vec<String> {

@@ -90,7 +90,8 @@ impl Ownership {
     }
 
     fn owns(&self, name: &str) -> bool {
-        self.earlier.owns(name) && !self.fitted.iter().any(|own| own == name)
+        let is_left_over = self.earlier.left_over.iter().any(|own| own == name);
+        (self.earlier.owns(name) || is_left_over) && !self.fitted.iter().any(|own| own == name)
     }
 
     fn is_input(&self, path: &Path) -> bool {

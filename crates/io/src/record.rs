@@ -45,7 +45,7 @@ pub struct Record {
     /// Those that were its inputs too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept_inputs: Vec<String>,
-    /// An earlier run's files that stayed, because someone had changed them.
+    /// An earlier run's files that stayed: changed ones, or those of a sample that is gone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_over: Vec<String>,
     /// Each file's XXH3-128.

@@ -20,9 +20,15 @@ impl Time {
             return Some(Self { size: number.abs(), has_dash, is_joined: false, unit: "#".into() });
         }
         let start = text.find(|letter: char| letter.is_ascii_digit())?;
+        let has_point = text[..start]
+            .strip_suffix('.')
+            .is_some_and(|word| !word.ends_with(char::is_alphabetic));
+        let start = start - usize::from(has_point);
         let end = text.rfind(|letter: char| letter.is_ascii_digit())? + 1;
         let before = &text[..start];
-        let word = before.strip_suffix(MINUS_SIGNS);
+        let word = before
+            .strip_suffix(MINUS_SIGNS)
+            .or(before.trim().strip_prefix(MINUS_SIGNS).filter(|rest| rest.is_empty()));
         Some(Self {
             size: text[start..end].parse().ok()?,
             has_dash: word.is_some(),
@@ -71,6 +77,7 @@ mod tests {
         assert_eq!(times("-1|2.5e1"), Ok(vec![-1.0, 25.0]));
         assert!(times("0h|NA|3 h").is_ok_and(|times| times[1].is_nan() && times[2] == 3.0));
         assert_eq!(times("-72h|−24h|0h|+6h"), Ok(vec![-72.0, -24.0, 0.0, 6.0]));
+        assert_eq!(times("- 2h|.5h|.25h"), Ok(vec![-2.0, 0.5, 0.25]));
         assert_eq!(times("D-3|D0|D2"), Ok(vec![-3.0, 0.0, 2.0]));
         assert_eq!(times("day -3|day -1"), Ok(vec![-3.0, -1.0]));
         assert_eq!(times("day-1|day-3"), Ok(vec![1.0, 3.0]));

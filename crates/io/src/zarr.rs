@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rust_hdf5::{H5Dataset, H5File, H5Group, H5Type, HBool, VarLenUnicode};
 use serde_json::Value;
+use zarrs::array::data_type::FixedLengthUTF32DataType;
 use zarrs::array::{Array, ArraySubset, ElementOwned, data_type};
 use zarrs::filesystem::FilesystemStore;
 use zarrs::group::Group;
@@ -90,16 +91,25 @@ impl Copier<'_> {
                         format!("its shape {:?} is too large for the store", array.shape());
                     return Err(failed(&key, reason.into()));
                 }
-                Ok(array) => copy_array(&array, &name, to).map_err(|error| failed(&key, error))?,
-                // scanpy keeps marker genes as arrays of records, which no job reads.
-                Err(_) if key.contains("/uns/") => {}
-                Err(error) => {
-                    let reason = format!("{key}: {error}");
-                    return Err(IoError::Unsupported { path: self.path.into(), reason });
-                }
+                Ok(array) => match copy_array(&array, &name, to) {
+                    Ok(true) => {}
+                    Ok(false) => self.pass_over(&key, &"its type")?,
+                    Err(error) => return Err(failed(&key, error)),
+                },
+                Err(error) => self.pass_over(&key, &error)?,
             }
         }
         Ok(())
+    }
+
+    /// For an array that cannot be read. scanpy keeps marker genes in `uns` as arrays of records, which no job needs.
+    fn pass_over(&self, key: &str, reason: &dyn std::fmt::Display) -> Result<(), IoError> {
+        let reason = format!("{key}: {reason}");
+        if key.contains("/uns/") {
+            Ok(())
+        } else {
+            Err(IoError::Unsupported { path: self.path.into(), reason })
+        }
     }
 }
 
@@ -118,8 +128,10 @@ fn copy_attribute(name: &str, value: &Value, to: &H5Group) -> rust_hdf5::Result<
     }
 }
 
-fn copy_array(array: &Stored, name: &str, to: &H5Group) -> Result<(), Failure> {
+/// False if it is of a type that is not copied.
+fn copy_array(array: &Stored, name: &str, to: &H5Group) -> Result<bool, Failure> {
     let dataset = match array.data_type() {
+        kind if *kind == data_type::float16() => numbers::<half::f16, f32>(array, name, to),
         kind if *kind == data_type::float32() => numbers::<f32, f32>(array, name, to),
         kind if *kind == data_type::float64() => numbers::<f64, f64>(array, name, to),
         kind if *kind == data_type::int8() => numbers::<i8, i8>(array, name, to),
@@ -131,14 +143,17 @@ fn copy_array(array: &Stored, name: &str, to: &H5Group) -> Result<(), Failure> {
         kind if *kind == data_type::uint32() => numbers::<u32, u32>(array, name, to),
         kind if *kind == data_type::uint64() => numbers::<u64, u64>(array, name, to),
         kind if *kind == data_type::bool() => numbers::<bool, HBool>(array, name, to),
-        _ => strings(array, name, to),
+        kind if *kind == data_type::string() || kind.is::<FixedLengthUTF32DataType>() => {
+            strings(array, name, to)
+        }
+        _ => return Ok(false),
     }?;
     for (name, value) in array.attributes() {
         if let Some(text) = value.as_str() {
             dataset.new_attr::<VarLenUnicode>().shape(()).create(name)?.write_string(text)?;
         }
     }
-    Ok(())
+    Ok(true)
 }
 
 fn numbers<S: ElementOwned, T: H5Type + From<S>>(

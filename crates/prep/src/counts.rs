@@ -1,8 +1,13 @@
 //! Spliced and unspliced counts in the cells of a sample.
 
-use dynavelo_core::{Csr, present};
+use dynavelo_core::names::Pairing;
+use dynavelo_core::stats::percentile;
+use dynavelo_core::{Csr, DataError, present};
 
-use crate::{PrepError, SplicingInput};
+use crate::{PrepError, Splicing, SplicingInput};
+
+/// A droplet is empty if it has under this share of a good droplet's genes, also when set against its cell's.
+const EMPTY_SHARE: f32 = 0.2;
 
 pub(crate) struct SplicingCounts {
     pub origin: String,
@@ -64,4 +69,36 @@ impl Form {
         let values = whole.into_selection(rows, &columns);
         Some(Self { totals: (!is_scaled).then(|| values.row_sums()), values })
     }
+}
+
+/// Pairs these `rows` of `cells` with the `droplets` that have splicing `counts`.
+///
+/// An unfiltered file has the barcodes of other libraries too, as empty droplets. Those are no partners.
+pub(crate) fn pair_with_splicing(
+    cells: &[String],
+    rows: &[usize],
+    expression: &Csr,
+    droplets: &[String],
+    counts: &Splicing,
+) -> Result<Pairing, DataError> {
+    let pairing = Pairing::of_rows(cells, rows, droplets)?;
+    let genes = |(_, droplet): &(usize, usize)| {
+        (counts.spliced.row(*droplet).len() + counts.unspliced.row(*droplet).len()) as f32
+    };
+    let ratio = |pair: &(usize, usize)| genes(pair) / expression.row(pair.0).len().max(1) as f32;
+    let least = |measure: &dyn Fn(&(usize, usize)) -> f32| {
+        EMPTY_SHARE * percentile(&mut Vec::from_iter(pairing.cells().iter().map(measure)), 95.0)
+    };
+    let least_genes = least(&genes);
+    let least_ratio = least(&ratio);
+    let is_full = |pair: &&(usize, usize)| genes(pair) >= least_genes || ratio(pair) >= least_ratio;
+    let full = pairing.cells().iter().filter(is_full);
+    let mut full: Vec<usize> = full.map(|(_, droplet)| *droplet).collect();
+    // A few poor cells do not make a library.
+    if 10 * full.len() > 9 * pairing.cells().len() {
+        return Ok(pairing);
+    }
+    full.sort_unstable();
+    let names: Vec<String> = full.iter().map(|droplet| droplets[*droplet].clone()).collect();
+    Ok(Pairing::of_rows(cells, rows, &names)?.within(&full))
 }

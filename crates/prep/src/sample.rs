@@ -5,7 +5,7 @@ use dynavelo_core::names::{Examples, Genes, Pairing, are_ids};
 use dynavelo_core::{Csr, DataError, check_expression, present};
 use dynavelo_graph::{Embedding, StoredGeometry};
 
-use crate::counts::SplicingCounts;
+use crate::counts::{SplicingCounts, pair_with_splicing};
 use crate::{Accessibility, PrepError, PrepSettings, RawExpression, SampleInput, SplicingInput};
 
 const FEWEST_CELLS: usize = 3;
@@ -90,14 +90,22 @@ impl Sample {
         sample.control_quality(is_counts, settings, monitor)?;
 
         let splicing_rows = match &splicing {
-            Some(SplicingInput::Apart { origin, cells, .. }) => {
-                sample.match_with(origin, cells, is_counts, monitor)?
+            Some(SplicingInput::Apart { origin, cells, counts, .. }) => {
+                let pairing = pair_with_splicing(
+                    &sample.cells,
+                    &sample.rows,
+                    &sample.expression,
+                    cells,
+                    counts,
+                );
+                sample.keep_matched(origin, pairing, is_counts, monitor)?
             }
             _ => all_rows,
         };
         let accessibility_rows = match &accessibility {
             Some(other) => {
-                sample.match_with(&other.origin, other.matrix.cells(), is_counts, monitor)?
+                let pairing = Pairing::of_rows(&sample.cells, &sample.rows, other.matrix.cells());
+                sample.keep_matched(&other.origin, pairing, is_counts, monitor)?
             }
             None => Vec::new(),
         };
@@ -178,14 +186,13 @@ impl Sample {
     }
 
     /// Another input's row for each row of the RNA matrix. With counts, cells that it lacks leave `rows`.
-    fn match_with(
+    fn keep_matched(
         &mut self,
         origin: &str,
-        cells: &[String],
+        pairing: Result<Pairing, DataError>,
         is_counts: bool,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Option<usize>>, PrepError> {
-        let pairing = Pairing::of_rows(&self.cells, &self.rows, cells);
         let pairing = pairing.map_err(PrepError::about(origin))?;
         let found = pairing.rows();
         let matched: Vec<usize> =

@@ -29,19 +29,28 @@ pub struct Pairing {
 impl Pairing {
     /// It is an error if a match is ambiguous, or if fewer than half of the shorter list match.
     pub fn new(left: &[String], right: &[String]) -> Result<Self, DataError> {
-        let pairing = |matches| Self { matches, left_cells: left.len() };
         if left == right {
             let cells = (0..left.len()).map(|cell| (cell, cell)).collect();
-            return Ok(pairing(Matches { cells, ..Default::default() }));
+            let matches = Matches { cells, ..Default::default() };
+            return Ok(Self { matches, left_cells: left.len() });
         }
+        check_numbering(left, right)?;
+        Self::by_barcodes(left, right)
+    }
+
+    fn by_barcodes(left: &[String], right: &[String]) -> Result<Self, DataError> {
+        let pairing = |matches| Self { matches, left_cells: left.len() };
         let examples = [Examples::of(left), Examples::of(right)];
         let counts = [left.len(), right.len()];
-        if counts_rows(left) && counts_rows(right) {
-            return Err(DataError::RowNumbers { counts, examples });
-        }
         // Two libraries can have the same names for other cells, so barcodes go before whole names.
         let readings: &[Reading] = match left.iter().any(|name| has_barcode(name)) {
-            true => &[Reading::Barcode, Reading::LongestRun, Reading::Exact, Reading::Unpunctuated],
+            true => &[
+                Reading::Barcode,
+                Reading::LongestRun,
+                Reading::Exact,
+                Reading::Unpunctuated,
+                Reading::Well,
+            ],
             false => &[Reading::Unpunctuated, Reading::Exact, Reading::Well],
         };
         let mut shared = 0;
@@ -63,15 +72,24 @@ impl Pairing {
 
     /// For these ascending `rows` of `left` alone, since its empty droplets have the barcodes of every library.
     pub fn of_rows(left: &[String], rows: &[usize], right: &[String]) -> Result<Self, DataError> {
-        if left == right || counts_rows(left) && counts_rows(right) {
+        if left == right {
             return Self::new(left, right);
         }
+        check_numbering(left, right)?;
         let names: Vec<String> = rows.iter().map(|row| left[*row].clone()).collect();
-        let mut matches = Self::new(&names, right)?.matches;
+        let mut matches = Self::by_barcodes(&names, right)?.matches;
         for (cell, _) in &mut matches.cells {
             *cell = rows[*cell];
         }
         Ok(Self { matches, left_cells: left.len() })
+    }
+
+    /// For a right list that was these `rows` of a longer one, with the positions in that.
+    pub fn within(mut self, rows: &[usize]) -> Self {
+        for (_, row) in &mut self.matches.cells {
+            *row = rows[*row];
+        }
+        self
     }
 
     /// The positions in both lists, in the order of the left one.
@@ -115,11 +133,34 @@ pub fn rows_of_cells(cells: &[String], rows: &[String]) -> Result<Vec<Option<usi
     Ok(Pairing::new(cells, rows)?.rows())
 }
 
+/// The names as numbers, if all are, with or without the `X` that R puts before them.
+pub fn as_numbers(names: &[String]) -> Option<Vec<usize>> {
+    names.iter().map(|name| name.trim_prefix('X').parse().ok()).collect()
+}
+
 /// Whether these are the numbers that pandas or R give to rows without names.
 pub fn counts_rows(names: &[String]) -> bool {
-    let count_from =
-        |first: usize| names.iter().zip(first..).all(|(name, number)| name.parse() == Ok(number));
-    !names.is_empty() && (count_from(0) || count_from(1))
+    as_numbers(names).is_some_and(|numbers| {
+        numbers.first().is_some_and(|first| *first <= 1)
+            && numbers.array_windows().all(|[number, next]| number + 1 == *next)
+    })
+}
+
+/// Row numbers can name cells only for a list that was cut from those very rows.
+fn check_numbering(left: &[String], right: &[String]) -> Result<(), DataError> {
+    let Some((own, other)) = as_numbers(left).zip(as_numbers(right)) else { return Ok(()) };
+    let covers = |rows: &[usize], names: &[usize]| {
+        names.iter().all(|name| (rows[0]..rows[0] + rows.len()).contains(name))
+    };
+    let is_sound = match (counts_rows(left), counts_rows(right)) {
+        (true, true) => own == other,
+        (true, false) => covers(&own, &other),
+        (false, true) => covers(&other, &own),
+        (false, false) => true,
+    };
+    let counts = [left.len(), right.len()];
+    let examples = [Examples::of(left), Examples::of(right)];
+    if is_sound { Ok(()) } else { Err(DataError::RowNumbers { counts, examples }) }
 }
 
 fn first_few(mut items: Vec<String>) -> String {
@@ -217,6 +258,7 @@ mod tests {
         let files = ["run:p0_b2.bam", "run:p0_b1Aligned.out.bam"].map(String::from);
         let wells = ["p0_b1", "p0_b2"].map(String::from);
         assert_eq!(match_cells(&wells, &files), Ok(vec![(0, 1), (1, 0)]));
+        assert_eq!(matched("p1_A p2_A", "r:p2_A.bam r:p1_A.bam"), Ok(vec![(0, 1), (1, 0)]));
         assert_matches!(
             matched("p1:b1 p1:b2", "p2:b1 p2:b2"),
             Err(DataError::FewSharedCells { .. })
@@ -225,7 +267,11 @@ mod tests {
 
     #[test]
     fn row_numbers_are_not_names() {
-        assert_matches!(matched("0 1 2", "1 2 3"), Err(DataError::RowNumbers { .. }));
+        for (left, right) in
+            [("0 1 2", "1 2 3"), ("0 1 2", "X1 X2 X3"), ("0 1 3", "0 1 2"), ("0 1 2", "1 3")]
+        {
+            assert_matches!(matched(left, right), Err(DataError::RowNumbers { .. }), "{right}");
+        }
         assert_eq!(matched("1 2 3", "X3 X1"), Ok(vec![(0, 1), (2, 0)]));
     }
 

@@ -29,7 +29,7 @@ impl Genes {
             let own = self.ids_or_names();
             let others = other.ids_or_names();
             pairs.by_key(own, others, str::to_string);
-            pairs.by_key(own, others, |id| without_version(id).into());
+            pairs.by_key(own, others, |id| without_version(without_genome(id)).into());
         }
         pairs.by_key(&self.names, &other.names, str::to_string);
         pairs.by_key(&self.names, &other.names, |name| without_version(name).into());
@@ -138,6 +138,11 @@ pub fn are_ids(names: &[String]) -> bool {
         name.starts_with("ENS") || digits == name.len() || digits >= FEWEST_DIGITS_OF_AN_ID
     };
     2 * names.iter().filter(is_id).count() > names.len()
+}
+
+/// With several genomes, Cell Ranger writes `mm10___ENSMUSG00000051951`.
+fn without_genome(id: &str) -> &str {
+    id.find("_ENS").map_or(id, |end| &id[end + 1..])
 }
 
 /// `ENSG00000066336.12` is `ENSG00000066336`.

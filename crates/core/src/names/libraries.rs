@@ -92,11 +92,21 @@ pub(super) fn match_libraries(
     let rivals = rivals(&meetings);
     if let Some((&(cell, _), _)) = rivals.first_key_value() {
         let disputed: BTreeSet<Pair> = rivals.into_values().collect();
-        let best = disputed.iter().map(|pair| likeness(*pair)).max();
-        if best == Some(Likeness::Nothing) {
+        let mut best = [HashMap::new(), HashMap::new()];
+        for pair in &disputed {
+            for (best, library) in best.iter_mut().zip([pair.0, pair.1]) {
+                let best = best.entry(library).or_insert(Likeness::Nothing);
+                *best = likeness(*pair).max(*best);
+            }
+        }
+        let wins = |pair: &Pair| {
+            likeness(*pair) > Likeness::Nothing
+                && likeness(*pair) >= best[0][&pair.0].max(best[1][&pair.1])
+        };
+        if !disputed.iter().any(wins) {
             return Err(cell);
         }
-        meetings.retain(|pair, _| !disputed.contains(pair) || Some(likeness(*pair)) == best);
+        meetings.retain(|pair, _| !disputed.contains(pair) || wins(pair));
         if let Some((&(cell, _), _)) = self::rivals(&meetings).first_key_value() {
             return Err(cell);
         }

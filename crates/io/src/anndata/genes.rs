@@ -1,6 +1,6 @@
 //! The symbols and ids of a file's genes, and those of its `.raw`.
 
-use dynavelo_core::names::{Examples, Genes, are_ids, counts_rows};
+use dynavelo_core::names::{Examples, Genes, are_ids, as_numbers};
 use dynavelo_core::{NamedMatrix, present};
 
 use super::reader::{AnnData, Backing};
@@ -25,7 +25,7 @@ const RAW_GENES: &str = "raw/var";
 
 /// The genes of a file's `.raw`.
 pub struct RawGenes {
-    /// Their names in an output: the index, unless that only counts rows.
+    /// Their names in an output: the index, unless that has only numbers.
     pub labels: Vec<String>,
     /// Their symbols and ids.
     pub genes: Genes,
@@ -68,7 +68,7 @@ impl AnnData {
         let texts = |name: &str| self.raw_texts(name, index.len());
         let genes = genes_of(&index, texts);
         let gene_columns = marked_as(Role::Rna, texts(TYPES), index.len());
-        let labels = if counts_rows(&index) { genes.names.clone() } else { index };
+        let labels = if as_numbers(&index).is_some() { genes.names.clone() } else { index };
         Ok(Some(RawGenes { labels, genes, gene_columns }))
     }
 
@@ -147,7 +147,8 @@ fn genes_of(index: &[String], texts: impl Fn(&str) -> Option<Vec<String>>) -> Ge
     if !are_ids(index) {
         return Genes { names: index.into(), ids };
     }
-    let ids = if counts_rows(index) { ids } else { Some(index.to_vec()) };
+    // Bare numbers are mostly rows, of which some may have been filtered out since.
+    let ids = if as_numbers(index).is_some() { ids } else { Some(index.to_vec()) };
     let without_symbol = ids.as_deref().unwrap_or(index);
     let mut names = SYMBOLS.into_iter().find_map(&texts).unwrap_or_else(|| without_symbol.into());
     for (name, id) in names.iter_mut().zip(without_symbol).filter(|(name, _)| name.is_empty()) {

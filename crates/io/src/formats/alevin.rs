@@ -27,7 +27,11 @@ pub fn read(folder: &MatrixFolder) -> Result<(Features, Counts), IoError> {
 
     // In USA mode, the genes' spliced columns come first, then the unspliced, then the ambiguous.
     let genes = ids.len() / 3;
-    let counts = if ids.last().is_some_and(|id| id.ends_with("-A")) && ids.len() == 3 * genes {
+    let has_form = |gene: usize| {
+        ids[genes + gene] == format!("{}-U", ids[gene])
+            && ids[2 * genes + gene] == format!("{}-A", ids[gene])
+    };
+    let counts = if genes > 0 && ids.len() == 3 * genes && (0..genes).all(has_form) {
         ids.truncate(genes);
         let part = |part: usize| matrix.column_range(part * genes..(part + 1) * genes);
         let layers =

@@ -29,6 +29,11 @@ impl Features {
         let path = &source.path;
         let wanted = role.feature_type();
         let mut kept = Vec::from_iter(0..self.ids.len().min(self.names.len()));
+        // Other tools put words of their own in that column.
+        let known = [Role::Rna, Role::Peaks].map(Role::feature_type);
+        if role != Role::Motif && !self.types.iter().any(|kind| known.contains(&kind.as_str())) {
+            self.types.clear();
+        }
         kept.retain(|feature| self.types.get(*feature).is_none_or(|kind| kind == wanted));
         if kept.is_empty() {
             let present = Examples::up_to(10, BTreeSet::from_iter(&self.types));
@@ -85,7 +90,7 @@ pub fn choose_genome(genomes: &[String], source: &Source) -> Result<Option<usize
     let named = genomes.iter().position(|genome| Some(genome) == source.modality.as_ref());
     match genomes.len() {
         0 => Ok(None),
-        1 => Ok(Some(0)),
+        1 if source.modality.is_none() || genomes[0] == "matrix" => Ok(Some(0)),
         _ if named.is_some() => Ok(named),
         _ => Err(IoError::WhichGenome {
             path: source.path.clone(),

@@ -9,10 +9,11 @@ use crate::IoError;
 use crate::text::lines;
 
 /// The ways down from a tool's whole output to its matrix, the best first.
-const WAYS_DOWN: [&str; 14] = [
+const WAYS_DOWN: [&str; 15] = [
     "filtered_feature_bc_matrix",
     "filtered_gene_bc_matrices",
     "outs",
+    "raw_feature_bc_matrix",
     "Solo.out",
     "Velocyto",
     "GeneFull_Ex50pAS",
@@ -52,6 +53,14 @@ impl MatrixFolder {
             let parent = path.parent().filter(|parent| parent.is_dir());
             let mut folder = Self::at(parent.unwrap_or(Path::new(".")))?;
             folder.names.retain(|name| name.starts_with(prefix));
+            // Another sample's prefix may begin with this one.
+            if folder
+                .names
+                .iter()
+                .any(|name| name.trim_suffix(".gz") == format!("{prefix}barcodes.tsv"))
+            {
+                folder.names.retain(|name| !name[prefix.len()..].contains(['_', '-']));
+            }
             return Ok(Self { named: Some(path.into()), ..folder });
         }
         let mut folder = Self::at(path)?;
@@ -122,5 +131,6 @@ pub fn fields(path: &Path) -> Result<Vec<Vec<String>>, IoError> {
 
 /// `unspliced.mtx` does not end in `spliced.mtx`.
 fn ends_in(name: &str, ending: &str) -> bool {
-    name.trim_suffix(".gz").strip_suffix(ending).is_some_and(|start| !start.ends_with("un"))
+    let is_other_form = |start: &str| start.ends_with("un") && ending.starts_with("spliced");
+    name.trim_suffix(".gz").strip_suffix(ending).is_some_and(|start| !is_other_form(start))
 }

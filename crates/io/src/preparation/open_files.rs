@@ -4,7 +4,7 @@ use std::path::Path;
 
 use dynavelo_core::NamedMatrix;
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::names::counts_rows;
+use dynavelo_core::names::as_numbers;
 use dynavelo_prep::{PreparedSample, Sample, SampleInput};
 
 use super::read::OpenSample;
@@ -65,7 +65,7 @@ impl<'a> OpenFiles<'a> {
         let mut input = self.sources().read(keep_genes)?;
         input.name.clone_from(&self.files.name);
         // Row numbers would match those of any other file.
-        if counts_rows(input.rna.features()) {
+        if as_numbers(input.rna.features()).is_some() {
             let cells = input.rna.cells().to_vec();
             let named = NamedMatrix::new(cells, input.genes.names.clone(), input.rna.into_values());
             input.rna = named.map_err(IoError::in_file(self.rna.path()))?;

@@ -3,7 +3,7 @@
 use dynavelo_core::{Matrix, NamedEdge, present};
 use dynavelo_prep::{Accessibility, RawExpression, SampleInput, Splicing, SplicingInput};
 
-use super::splicing::{has_splicing, read_splicing};
+use super::splicing::{has_splicing, measured_genes, read_splicing};
 use crate::{AnnData, Axis, Column, IoError, RawGenes, Role};
 
 pub(super) const UNSMOOTHED: &str = "unsmoothed";
@@ -60,7 +60,7 @@ impl<'a> OpenSample<'a> {
             Some(file) => Some(SplicingInput::Apart {
                 origin: origin(file),
                 cells: file.names(Axis::Cells).into(),
-                genes: file.genes(),
+                genes: measured_genes(file)?,
                 counts: read_splicing(file)?,
             }),
             None if guided.is_none() && has_splicing(rna) => {

@@ -1,8 +1,8 @@
 //! Spliced and unspliced counts, under each tool's names.
 
 use dynavelo_core::monitor::Monitor;
-use dynavelo_core::names::Examples;
-use dynavelo_core::{Csr, DataError, check_expression};
+use dynavelo_core::names::{Examples, Genes};
+use dynavelo_core::{Csr, DataError, check_expression, present};
 use dynavelo_prep::Splicing;
 
 use crate::{AnnData, IoError};
@@ -62,6 +62,20 @@ pub fn read_splicing(file: &AnnData) -> Result<Splicing, IoError> {
     }
 }
 
+/// The file's genes, of which those without measured counts have no name, so that nothing pairs with them.
+pub(super) fn measured_genes(file: &AnnData) -> Result<Genes, IoError> {
+    let mut genes = file.genes();
+    // Only a prepared file has such genes, and it lists its velocity genes.
+    if file.has("var/velocity_genes") && Layers::of(file) == Some(Layers::Spliced) {
+        for gene in unmeasured(&file.matrix(Some("spliced"))?.into_values().into_sparse()) {
+            for names in [Some(&mut genes.names), genes.ids.as_mut()].into_iter().flatten() {
+                names[gene].clear();
+            }
+        }
+    }
+    Ok(genes)
+}
+
 /// Says where the counts come from, unless that is from layers of their own names.
 pub fn describe_splicing(file: &AnnData, monitor: &dyn Monitor) {
     let sources = match Layers::of(file) {
@@ -74,14 +88,19 @@ pub fn describe_splicing(file: &AnnData, monitor: &dyn Monitor) {
     monitor.note(format!("In {}, {sources}.", file.path().display()));
 }
 
-/// Without the columns that are NaN throughout.
-fn measured(counts: Csr) -> Csr {
-    let (_, _, values) = counts.parts();
-    if !values.iter().any(|value| value.is_nan()) {
-        return counts;
-    }
-    let [cells, _] = counts.shape();
+/// The columns that are NaN throughout.
+fn unmeasured(counts: &Csr) -> Vec<usize> {
+    let [cells, genes] = counts.shape();
     let missing = counts.column_sums(|value| f64::from(value.is_nan()));
-    let columns = (0..missing.len()).map(|gene| (missing[gene] < cells as f64).then_some(gene));
-    counts.select(&dynavelo_core::present(0..cells), &Vec::from_iter(columns))
+    (0..genes).filter(|gene| missing[*gene] >= cells as f64).collect()
+}
+
+/// With zeros in those columns.
+fn measured(counts: Csr) -> Csr {
+    let [cells, genes] = counts.shape();
+    let mut columns = present(0..genes);
+    for gene in unmeasured(&counts) {
+        columns[gene] = None;
+    }
+    counts.into_selection(&present(0..cells), &columns)
 }

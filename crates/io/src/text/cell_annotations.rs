@@ -1,7 +1,6 @@
 //! A table's rows, as annotations of cells.
 
-use dynavelo_core::DataError;
-use dynavelo_core::names::{Examples, Pairing, counts_rows};
+use dynavelo_core::names::{Pairing, as_numbers, counts_rows};
 
 use super::Table;
 use crate::{Column, IoError};
@@ -42,7 +41,7 @@ impl Table {
 
     /// The first column that names the cells. Where names are numbers, any column might by chance.
     fn key_column(&self, cells: &[String], rows: &[usize]) -> Result<(usize, Pairing), IoError> {
-        let are_numbers = cells.iter().all(|name| name.parse::<u64>().is_ok());
+        let are_numbers = as_numbers(cells).is_some();
         let mut first_error = None;
         let mut keys = Vec::new();
         let mut row_numbers = None;
@@ -51,15 +50,7 @@ impl Table {
             match Pairing::of_rows(cells, rows, &names) {
                 Ok(pairing) if !are_numbers => return Ok((column, pairing)),
                 Ok(pairing) if !counts_rows(&names) => keys.push((column, pairing)),
-                // R numbers the rows anew when it drops some, so row numbers must cover every cell.
-                Ok(pairing) if pairing.cells().len() >= rows.len() => {
-                    row_numbers = row_numbers.or(Some((column, pairing)));
-                }
-                Ok(_) => {
-                    let counts = [cells.len(), names.len()];
-                    let examples = [Examples::of(cells), Examples::of(&names)];
-                    first_error = first_error.or(Some(DataError::RowNumbers { counts, examples }));
-                }
+                Ok(pairing) => row_numbers = row_numbers.or(Some((column, pairing))),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }

@@ -116,10 +116,13 @@ impl Table {
             let is_padded = field.len() > 1
                 && field.starts_with('0')
                 && field.bytes().all(|byte| byte.is_ascii_digit());
+            // Programs write exponents with a sign, so 1E1 is a clone or a well.
+            let is_code =
+                field.split_once('E').is_some_and(|(_, power)| !power.starts_with(['+', '-']));
             // Long identifiers are distinct as whole numbers, though not as floats.
             let whole = field.parse::<i64>().ok().filter(|whole| whole.unsigned_abs() > 1 << 53);
             let is_new = |number: f64| seen.insert((number.to_bits(), whole));
-            !is_padded && self.records.number(field).is_some_and(is_new)
+            !is_padded && !is_code && self.records.number(field).is_some_and(is_new)
         })
     }
 }
