@@ -16,7 +16,7 @@ impl Compute<DefaultBackend> {
     #[cfg_attr(feature = "cuda", allow(unused_variables))]
     pub fn for_default_backend(threads: Option<NonZeroUsize>) -> Result<Self, ComputeError> {
         cfg_select! {
-            feature = "cuda" => Self::gpu(Default::default(), crate::cuda::free_memory()?),
+            feature = "cuda" => Self::gpu(Default::default(), crate::cuda::open()?),
             _ => Self::cpu(threads),
         }
     }

@@ -15,6 +15,8 @@ mod compute;
 mod cuda;
 #[cfg(any(feature = "flex", feature = "ndarray", feature = "cuda"))]
 mod default;
+#[cfg(any(feature = "flex", feature = "cuda"))]
+mod downcast;
 mod error;
 #[cfg(feature = "flex")]
 mod flex;

@@ -14,7 +14,7 @@ mod layers;
 mod rowwise;
 mod updates;
 
-pub use layers::{gate, gelu, gelu_slope, linear, matmul, softplus};
+pub use layers::{gate, gelu, gelu_slope, linear, matmul, products, softplus};
 pub use rowwise::{add_scaled, cosine_to, squared_distance, unit_rows};
 pub use updates::Moments;
 

@@ -71,7 +71,8 @@ impl<B: Backend> Member<B> {
         )?;
         let delays =
             by_time.unsqueeze_dim::<3>(2) * network.latent_velocity(end.clone()).unsqueeze_dim(1);
-        let cores = Tensor::cat(vec![tangents, delays], 1).matmul(field.jacobians(end.clone()));
+        let cores =
+            ops::products(Tensor::cat(vec![tangents, delays], 1), field.jacobians(end.clone()));
 
         let codes = cores.dims()[1];
         let cores = host::to_array::<B>(cores.flatten(0, 1));
@@ -127,7 +128,7 @@ impl<'a, B: Backend> Linearised<'a, B> {
         let halves = weight(FIELD_HIDDEN).transpose().chunk(latent.len(), 0).into_iter();
         let halves = halves.zip(weight(FIELD_OUTPUT).split_with_sizes(latent.to_vec(), 1));
         let outer = |(into, out): (Rows<B>, Rows<B>)| {
-            into.unsqueeze_dim::<3>(2).matmul(out.unsqueeze_dim(1)).flatten(1, 2)
+            ops::products(into.unsqueeze_dim::<3>(2), out.unsqueeze_dim(1)).flatten(1, 2)
         };
         Self { network, units: halves.map(outer).collect() }
     }
@@ -158,6 +159,6 @@ impl<B: Backend> TangentField<B> for Linearised<'_, B> {
         state: Rows<B>,
         tangents: Tangents<B>,
     ) -> (Rows<B>, Tangents<B>) {
-        (self.slope(time, state.clone()), tangents.matmul(self.jacobians(state)))
+        (self.slope(time, state.clone()), ops::products(tangents, self.jacobians(state)))
     }
 }

@@ -1,9 +1,5 @@
 //! Recognises Flex tensors in generic code, and ties a kernel into burn's gradient graph.
-//!
-//! The test is by type, so the compiler removes it. A trait would shut out every backend that
-//! this crate does not name, because users cannot implement it for burn's types.
 
-use std::any::{Any, TypeId};
 use std::fmt::Debug;
 
 use burn::backend::Autodiff;
@@ -11,12 +7,13 @@ use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
 use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::tensor::TensorPrimitive;
 use burn::tensor::backend::Backend;
-use burn::tensor::{DType, TensorPrimitive};
 use burn_flex::{Flex, FlexTensor};
 
 use super::matrix::Matrix;
 use crate::Rows;
+use crate::downcast::{cast, primitives};
 
 /// A differentiable function of `N` matrices.
 pub trait Kernel<const N: usize>: Debug + Send + 'static {
@@ -46,11 +43,11 @@ pub fn run<B: Backend, K: Kernel<N>, const N: usize>(
     kernel: K,
     inputs: [&Rows<B>; N],
 ) -> Option<Rows<B>> {
-    if let Some(inputs) = primitives::<B, Flex, N>(inputs) {
+    if let Some(inputs) = primitives::<B, Flex, 2, N>(inputs) {
         let (output, _) = kernel.forward(&inputs.each_ref().map(K::arrange), false);
         return wrap(output);
     }
-    let inputs = primitives::<B, Autodiff<Flex>, N>(inputs)?;
+    let inputs = primitives::<B, Autodiff<Flex>, 2, N>(inputs)?;
     let nodes = inputs.each_ref().map(|input| input.node.clone());
     let tracked = inputs.iter().any(|input| input.is_tracked());
     let inputs = inputs.each_ref().map(|input| K::arrange(&input.primitive));
@@ -66,8 +63,9 @@ pub fn run<B: Backend, K: Kernel<N>, const N: usize>(
 
 /// The values of a 32-bit Flex tensor, outside the gradient graph.
 pub fn read<B: Backend>(tensor: &Rows<B>) -> Option<Matrix> {
-    let plain = primitives::<B, Flex, 1>([tensor]).map(|[tensor]| tensor);
-    let tracked = || primitives::<B, Autodiff<Flex>, 1>([tensor]).map(|[tensor]| tensor.primitive);
+    let plain = primitives::<B, Flex, 2, 1>([tensor]).map(|[tensor]| tensor);
+    let tracked =
+        || primitives::<B, Autodiff<Flex>, 2, 1>([tensor]).map(|[tensor]| tensor.primitive);
     plain.or_else(tracked).as_ref().map(Matrix::row_major)
 }
 
@@ -76,7 +74,7 @@ pub fn modify<B: Backend, const N: usize>(
     mut tensors: [&mut Rows<B>; N],
     change: impl FnOnce([&mut [f32]; N]),
 ) -> Option<()> {
-    let mut matrices = primitives::<B, Flex, N>(tensors.each_ref().map(|tensor| &**tensor))?
+    let mut matrices = primitives::<B, Flex, 2, N>(tensors.each_ref().map(|tensor| &**tensor))?
         .map(|tensor| Matrix::row_major(&tensor));
     for tensor in &mut tensors {
         // Drops the caller's handle, which would count as sharing.
@@ -95,22 +93,6 @@ pub fn modify<B: Backend, const N: usize>(
 
 fn wrap<B: Backend>(matrix: Matrix) -> Option<Rows<B>> {
     cast(Rows::<Flex>::from_primitive(TensorPrimitive::Float(matrix.0)))
-}
-
-fn primitives<B: Backend, Target: Backend, const N: usize>(
-    inputs: [&Rows<B>; N],
-) -> Option<[Target::FloatTensorPrimitive; N]> {
-    if TypeId::of::<B>() != TypeId::of::<Target>() {
-        return None;
-    }
-    let inputs: [Rows<Target>; N] = cast(inputs.map(Rows::clone))?;
-    let single = inputs.iter().all(|input| input.dtype() == DType::F32);
-    single.then(|| inputs.map(|input| input.into_primitive().tensor()))
-}
-
-fn cast<From: 'static, To: 'static>(value: From) -> Option<To> {
-    let value: &mut dyn Any = &mut Some(value);
-    value.downcast_mut::<Option<To>>()?.take()
 }
 
 #[derive(Debug)]

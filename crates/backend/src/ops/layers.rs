@@ -1,5 +1,6 @@
 //! Neural network layers.
 
+use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
 use burn::tensor::backend::Backend;
 
@@ -9,13 +10,27 @@ use crate::operands::Perceptrons;
 /// The matrix product.
 pub fn matmul<B: Backend>(left: Rows<B>, right: Rows<B>) -> Rows<B> {
     fused!(matmul(&left, &right));
+    products(left, right)
+}
+
+/// The product of two matrices, or of each pair in two stacks of equally many.
+///
+/// Unlike burn's own, it keeps full precision on a GPU.
+pub fn products<B: Backend, const D: usize>(
+    left: Tensor<B, D>,
+    right: Tensor<B, D>,
+) -> Tensor<B, D> {
+    #[cfg(feature = "cuda")]
+    if let Some(result) = crate::cuda::matmul(&left, &right) {
+        return result;
+    }
     left.matmul(right)
 }
 
 /// `input · weight + bias`, with `weight` as `[in, out]` and `bias` as `[1, out]`.
 pub fn linear<B: Backend>(input: Rows<B>, weight: Rows<B>, bias: Rows<B>) -> Rows<B> {
     fused!(linear(&input, &weight, &bias));
-    input.matmul(weight) + bias
+    products(input, weight) + bias
 }
 
 /// The exact GELU. burn's own has the gradient of the tanh approximation on some backends.
@@ -61,7 +76,7 @@ impl<B: Backend> Perceptrons<'_, B> {
         let hidden = gelu(linear(input, weight, bias)).chunk(self.widths.len(), 1);
         let weights = self.output_weight.clone();
         let weights = weights.split_with_sizes(self.widths.to_vec(), 1);
-        let outputs = hidden.into_iter().zip(weights).map(|(h, w)| h.matmul(w));
+        let outputs = hidden.into_iter().zip(weights).map(|(h, w)| products(h, w));
         Rows::cat(outputs.collect(), 1) + self.output_bias.clone()
     }
 }
